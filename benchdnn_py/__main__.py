@@ -1,0 +1,3 @@
+from benchdnn_py.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""Fills a primitive's inputs and holds its outputs against the reference."""

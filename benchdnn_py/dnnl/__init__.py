@@ -1,0 +1,1 @@
+"""oneDNN behind cffi. Only worker processes open the library."""

@@ -1,0 +1,1 @@
+"""Turns jobs into results, in worker processes."""

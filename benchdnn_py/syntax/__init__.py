@@ -1,0 +1,1 @@
+"""benchdnn's input language: text in, problems out, and back."""

@@ -1,0 +1,187 @@
+"""Sticky options and their comma lists, multiplied lazily into jobs."""
+
+import dataclasses
+import itertools
+import math
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from benchdnn_py.core.errors import UsageError, advice
+from benchdnn_py.syntax import legacy
+from benchdnn_py.syntax.attributes import ATTRIBUTES, make_attr
+from benchdnn_py.syntax.batch import Token
+from benchdnn_py.syntax.dialect import Dialect, parse_dialect
+from benchdnn_py.syntax.options import Option, options_of
+from benchdnn_py.syntax.problem import Problem, driver_options
+from benchdnn_py.syntax.settings import WITHOUT_EFFECT, RunOptions, Settings, Target
+from benchdnn_py.syntax.values import BOOL
+
+Drivers = Mapping[str, type[Problem]]
+Lists = dict[str, tuple[Any, ...]]  # by field
+DEFAULT_DRIVER = "conv"  # as in benchdnn up to 1.2
+_make_attr = lru_cache(maxsize=4096)(make_attr)
+
+
+class Group(NamedTuple):
+    """One descriptor under the options in force where it stood."""
+
+    token: Token
+    driver: type[Problem]
+    shape: Any
+    name: str
+    lists: Lists  # every option of the driver, outermost first
+    settings: Settings
+    targets: tuple[Target, ...]
+    dialect: Dialect
+
+    @property
+    def size(self) -> int:
+        return math.prod(map(len, self.lists.values())) * len(self.targets)
+
+    def problems(self) -> Iterator[Problem]:
+        return map(self._problem, itertools.product(*self.lists.values()))
+
+    def representatives(self) -> Iterator[Problem]:
+        """Few problems that between them use every value of every list."""
+        lists = self.lists.values()
+        return (self._problem([values[turn % len(values)] for values in lists]) for turn in range(max(map(len, lists))))
+
+    def _problem(self, chosen: Iterable[Any]) -> Problem:
+        values = dict(zip(self.lists, chosen, strict=True))
+        attr = _make_attr(tuple([values.pop(entry.field) for entry in ATTRIBUTES]))
+        mb, with_mb = values.pop("mb", 0), self.driver.descriptor.with_mb
+        values["shape"] = with_mb(self.shape, mb) if mb and with_mb else self.shape
+        legacy.adjust(self.driver.driver, values, self.dialect)
+        return self.driver(name=self.name, attr=attr, **values)
+
+
+def split_option(word: str) -> tuple[str, str | None]:
+    """The name and value of --name=value. -vN is --verbose=N."""
+    if re.fullmatch(r"-v[0-9]*", word):
+        return "verbose", word[2:] or "1"
+    name, equals, value = word[2:].partition("=")
+    return name.lower(), value if equals else None
+
+
+def parse_option(entry: Option, value: str | None) -> tuple[Any, ...]:
+    if value is None and entry.codec is not BOOL:
+        raise UsageError(f"a value is missing; write --{entry.name}={entry.codec.grammar}")
+    return entry.parse("true" if value is None else value)
+
+
+class Reader:
+    """The option state that a stream of tokens builds up."""
+
+    def __init__(self, drivers: Drivers, dialect: Dialect) -> None:
+        self._drivers, self._dialect = drivers, dialect
+        self._driver: type[Problem] | None = None
+        self._lists: Lists = {}
+        self._settings = Settings()
+        self._target_lists: Lists = {entry.field: (None,) for entry in options_of(Target).values()}
+        self._targets: tuple[Target, ...] = (Target(),)
+        self._standing: list[Token] = []  # driver options that outlast a batch's switch of driver
+
+    def groups(self, tokens: Iterable[Token]) -> Iterator[Group]:
+        for token in tokens:
+            word = token.text
+            if (name := word.lower().removeprefix("--")) in self._drivers:
+                self._select(name, keep_standing=bool(token.file) or self._driver is None)
+            elif word.startswith("-"):
+                self._read_option(token)
+            else:
+                yield self._group(token)
+        if self._driver is None:
+            self._select(DEFAULT_DRIVER, keep_standing=True)  # a misspelt driver is among the standing options
+
+    def _select(self, name: str, keep_standing: bool) -> type[Problem]:
+        """Naming a driver starts it afresh, so that repro lines can follow one another."""
+        self._driver, self._lists = self._drivers[name], {}
+        standing, self._standing = self._standing if keep_standing else [], []
+        for token in standing:
+            self._read_option(token)
+        return self._driver
+
+    def _read_option(self, token: Token) -> None:
+        name, value = split_option(token.text)
+        try:
+            if not token.text.startswith(("--", "-v")):
+                raise UsageError("options start with two dashes")
+            if not self._read_shared_option(name, value, token):
+                if not token.file or self._driver is None:
+                    self._standing.append(token)
+                if self._driver:
+                    self._lists |= _driver_lists(self._driver, name, value, self._dialect, tuple(self._drivers))
+        except UsageError as error:
+            raise token.error(error) from None
+
+    def _read_shared_option(self, name: str, value: str | None, token: Token) -> bool:
+        if name == "reset" and value is None:
+            self._reset()
+        elif name == "dialect":
+            self._dialect = parse_dialect(value or "")
+        elif entry := options_of(Settings).get(name):
+            if value and name == "skip-impl":
+                value = re.sub("[\"']", "", value.replace(":", ",") if self._dialect < (2, 4) else value)
+            elif value and token.file:
+                value = value.strip("\"'")
+            self._settings = dataclasses.replace(self._settings, **{entry.field: parse_option(entry, value)[0]})
+        elif entry := options_of(Target).get(name):
+            self._target_lists[entry.field] = parse_option(entry, value)
+            combinations = itertools.product(*self._target_lists.values())
+            self._targets = tuple(Target(**dict(zip(self._target_lists, each, strict=True))) for each in combinations)
+        elif name in options_of(RunOptions):
+            if token.file:
+                raise UsageError("this option is for the whole run; give it on the command line")
+        elif name in WITHOUT_EFFECT:
+            if value:
+                WITHOUT_EFFECT[name].parse(value)
+        else:
+            return False
+        return True
+
+    def _reset(self) -> None:
+        self._lists, self._standing = {}, []
+        cleared: dict[str, Any] = {"match": None, "allow_unimpl": False}
+        if not (1, 4) <= self._dialect < (3, 7):
+            cleared["skip_impl"] = ()
+        self._settings = dataclasses.replace(self._settings, **cleared)
+
+    def _group(self, token: Token) -> Group:
+        driver = self._driver or self._select(DEFAULT_DRIVER, keep_standing=True)
+        try:
+            shape, name = _parse_descriptor(driver, token.text, self._dialect)
+        except UsageError as error:
+            raise token.error(f"not a {driver.driver} problem: {error}") from None
+        lists = _default_lists(driver, self._dialect) | self._lists
+        return Group(token, driver, shape, name, lists, self._settings, self._targets, self._dialect)
+
+
+@lru_cache(maxsize=4096)
+def _parse_descriptor(driver: type[Problem], text: str, dialect: Dialect) -> tuple[Any, str]:
+    return driver.descriptor.parse(text, dialect)
+
+
+@lru_cache(maxsize=256)
+def _default_lists(driver: type[Problem], dialect: Dialect) -> Lists:
+    return {entry.field: (entry.default,) for entry in driver_options(driver).values()}
+
+
+@lru_cache(maxsize=4096)
+def _driver_lists(driver: type[Problem], name: str, value: str | None, dialect: Dialect, others: tuple[str]) -> Lists:
+    known = driver_options(driver)
+    spellings: Iterable[tuple[str, str | None]] = [(name, None)]
+    if value is not None:
+        spellings = legacy.modernise(driver.driver, name, re.sub("[\"']", "", value), dialect)
+    lists = {}
+    for modern_name, modern_value in spellings:
+        if modern_name not in known:
+            if value is None and name not in ("attr", "cfg", "batch"):
+                raise UsageError(f"there is no such driver or option; {advice(name, others, '--')}")
+            shared = [*options_of(Settings), *options_of(Target), *options_of(RunOptions), "batch", "dialect"]
+            hint = "write it as --NAME=VALUE" if value is None else advice(name, [*known, *shared], "--")
+            raise UsageError(f"{driver.driver} has no such option; {hint}")
+        entry = known[modern_name]
+        lists[entry.field] = parse_option(entry, modern_value) if modern_value != "" else _default_lists(driver, dialect)[entry.field]
+    return lists
