@@ -49,6 +49,10 @@ class Eltwise(NamedTuple):
     alpha: float = 0.0
     beta: float = 0.0
 
+    @property
+    def enumerator(self) -> str:
+        return "eltwise_" + self.alg.replace("_dst", "_use_dst_for_bwd")
+
 
 class Binary(NamedTuple):
     alg: str

@@ -49,7 +49,7 @@ class Tensor(NamedTuple):
     fill: Fill | Derived | None = None
     order: Dims | None = None  # memory order, outermost axis first, that the reference reads fastest
     shape: Dims | None = None  # the dims that the reference sees, such as (1, C, 1, 1) for a bias
-    whole: bool = False  # every block of the reference gets all of it
+    whole: bool = False  # every block of the reference gets all of this input, or gives a term of this output
     oc_mask: int = 2  # what the per_oc policy means for this tensor
     strides: Dims | None = None  # in place of the tag
     runtime_mask: int = 0  # dimensions that the primitive learns only when it runs

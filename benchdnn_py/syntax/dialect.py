@@ -12,7 +12,8 @@ V0_18: Dialect = (0, 18)
 
 # Spellings that later releases reject, with the last release to read each. Nothing tells 0.18 from 0.19 to 0.21.
 _OLD_MARKERS = (
-    (re.compile(r"--attr=.*irmode=|--(fmt|[io]fmt|[io]dt|both-dir-dt|both-dir-fmt)=|--cfg=([us][0-9]+){2}[usf][0-9]+s32"), V0_18),
+    (re.compile(r"--attr=.*irmode=|--(fmt|[io]fmt|[io]dt|both-dir-dt|both-dir-fmt)="), V0_18),
+    (re.compile(r"--cfg=([us][0-9]+){2}[usf][0-9]+s32"), V0_18),
     (re.compile(r"[a-z0-9_]*[0-9_]dlc[0-9]"), (1, 3)),
     (re.compile(r"--allow-unimpl="), (1, 5)),
     (re.compile(r"--attr-post-ops=.*(;|'[a-z])"), (2, 2)),

@@ -183,5 +183,7 @@ def _driver_lists(driver: type[Problem], name: str, value: str | None, dialect: 
             hint = "write it as --NAME=VALUE" if value is None else advice(name, [*known, *shared], "--")
             raise UsageError(f"{driver.driver} has no such option; {hint}")
         entry = known[modern_name]
-        lists[entry.field] = parse_option(entry, modern_value) if modern_value != "" else _default_lists(driver, dialect)[entry.field]
+        lists[entry.field] = (
+            parse_option(entry, modern_value) if modern_value != "" else _default_lists(driver, dialect)[entry.field]
+        )
     return lists

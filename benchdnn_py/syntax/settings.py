@@ -126,7 +126,9 @@ class RunOptions:
     resume: bool = _setting(BOOL, "false", "continue the run that wrote --csv")
     label: str = _setting(TEXT, "", "names the commit or build in the results")
     jobs: int | None = _setting(integer(1, 1024), None, "problems checked at once (the cores, for small problems)")
-    memory_limit: int | None = _setting(Codec(_parse_bytes, "SIZE"), None, "skip problems that need more (what is free)")
+    memory_limit: int | None = _setting(
+        Codec(_parse_bytes, "SIZE"), None, "skip problems that need more (what is free)"
+    )
     shard: tuple[int, int] | None = _setting(Codec(_parse_shard, "I/N"), None, "run only the Ith of N shares")
     scheduler: str | None = _setting(TEXT._replace(grammar="ADDRESS"), None, "run on this Dask cluster")
 

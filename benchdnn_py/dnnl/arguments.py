@@ -1,0 +1,26 @@
+"""Tensor names as DNNL_ARG_* numbers."""
+
+import re
+from functools import cache
+
+_NUMBERS = {
+    **{"src": 1, "src1": 2, "src2": 3, "src3": 4, "dst": 17, "dst1": 18, "dst2": 19},
+    **{"wei": 33, "wei1": 34, "wei2": 35, "wei3": 36, "bia": 41},
+    **{"mean": 49, "variance": 50, "scale": 51, "shift": 52, "workspace": 64, "scratchpad": 80},
+    **{"diff_scale": 255, "diff_shift": 256},
+    **{"scales": 4096, "zero_points": 8192, "dw": 16384},
+}
+_DIFF = 128
+
+
+@cache
+def argument_number(name: str) -> int:
+    """Parts joined by colons combine: scales:dw:wei is the scale of the fused depthwise weights."""
+    head, _, rest = name.partition(":")
+    if rest:
+        return argument_number(head) | argument_number(rest)
+    if name in _NUMBERS:
+        return _NUMBERS[name]
+    if found := re.fullmatch(r"(msrc|post_op)([0-9]+)", name):
+        return 1024 + int(found[2]) if found[1] == "msrc" else 32768 * (int(found[2]) + 1)
+    return _DIFF + _NUMBERS[name.removeprefix("diff_")]

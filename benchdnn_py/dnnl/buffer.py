@@ -1,0 +1,128 @@
+"""Memory that the library and NumPy both see."""
+
+import math
+from functools import lru_cache
+
+import numpy as np
+
+from benchdnn_py.core import parallel
+from benchdnn_py.core.dtypes import is_integer
+from benchdnn_py.core.plan import Array, Dims, Region, Tensor
+from benchdnn_py.core.regions import regions
+from benchdnn_py.dnnl.arguments import argument_number
+from benchdnn_py.dnnl.layout import Layout, describe, is_addressable, layout_of
+from benchdnn_py.dnnl.library import Handle, Library
+from benchdnn_py.reference.rounding import numpy_type
+
+_GUARD = b"\x5a" * 256
+_PAGE = 4096  # benchdnn aligns at least this far, and alignment moves timings
+_COPY_BLOCK = 1 << 20
+
+
+class Buffer:
+    def __init__(self, library: Library, md: Handle, layout: Layout) -> None:
+        self._library, self.md, self.layout = library, md, layout
+        guard, size = len(_GUARD), layout.nbytes
+        storage = np.empty(size + 2 * guard + _PAGE, np.uint8)
+        pointer = library.ffi.from_buffer(storage)
+        start = guard + -(int(library.ffi.cast("uintptr_t", pointer)) + guard) % _PAGE
+        self._guards = storage.data[start - guard : start], storage.data[start + size : start + size + guard]
+        self._guards[0][:] = self._guards[1][:] = _GUARD
+        self.bytes = storage[start : start + size]
+        self.memory = library.create("memory", "memory_create", md, library.engine, pointer + start)
+
+    def write(self, values: Array, dt: str | None = None) -> None:
+        """Store `values`, perhaps as another type of the same size. Padding becomes zero."""
+        layout = self.layout
+        if not values.size:
+            return
+        if not is_addressable(layout):
+            plain = self._plain(dt or layout.dt)
+            plain.write(values)
+            return reorder(self._library, plain, self)
+        if layout.padded != layout.dims:
+            padded = np.zeros(layout.padded, values.dtype)
+            padded[tuple(map(slice, layout.dims))] = values
+            values = padded
+        target = self._split_view(dt)
+        values = values.reshape(target.shape)
+        if values.size <= _COPY_BLOCK:
+            target[...] = values
+        else:
+            outermost = tuple(sorted(range(target.ndim), key=lambda axis: -target.strides[axis]))
+            parts = regions(target.shape, outermost, _COPY_BLOCK)
+            parallel.each(lambda part: np.copyto(target[part], values[part], "unsafe"), parts)
+
+    def read(self, region: Region | None = None) -> Array:
+        """The elements of `region`, which may reach into the padding. It is a view where the layout allows."""
+        layout = self.layout
+        region = region or tuple([slice(0, size) for size in layout.dims])
+        if not layout.nbytes:
+            return np.empty(layout.dims, numpy_type(layout.dt))
+        if not is_addressable(layout):
+            plain = self._plain(layout.dt)
+            reorder(self._library, self, plain)
+            return plain.read(region)
+        if not layout.blocks:
+            return self._split_view()[region]
+        outer, shape, trim = [], [], []
+        for axis, cut in enumerate(region):
+            block = layout.block(axis)
+            first, last = cut.start // block, -(-cut.stop // block)
+            outer += [slice(first, last)] + [slice(None) for blocked, _ in layout.blocks if blocked == axis]
+            shape.append((last - first) * block)
+            trim.append(slice(cut.start - first * block, cut.stop - first * block))
+        return self._split_view()[tuple(outer)].reshape(shape)[tuple(trim)]
+
+    def poison(self) -> None:
+        """NaN in every floating-point type, and an unlikely integer."""
+        byte = 0xA5 if is_integer(self.layout.dt) else 0xFF
+        step = 4 * _COPY_BLOCK
+        parallel.each(lambda start: self.bytes[start : start + step].fill(byte), range(0, len(self.bytes), step))
+
+    @property
+    def guards_hold(self) -> bool:
+        return self._guards[0].tobytes() == _GUARD == self._guards[1].tobytes()
+
+    @property
+    def padding_is_zero(self) -> bool:
+        layout = self.layout
+        if layout.padded == layout.dims or not layout.nbytes or not is_addressable(layout):
+            return True
+        everything = [slice(0, size) for size in layout.padded]
+        return not any(
+            self.read((*everything[:axis], slice(size, padded), *everything[axis + 1 :])).any()
+            for axis, (size, padded) in enumerate(zip(layout.dims, layout.padded, strict=True))
+            if size != padded
+        )
+
+    def _split_view(self, dt: str | None = None) -> Array:
+        """Each axis as its outer index followed by its inner blocks."""
+        kind = numpy_type(dt or self.layout.dt)
+        shape, strides = _split(self.layout, kind.itemsize)
+        return np.ndarray(shape, kind, self.bytes.data, 0, strides)
+
+    def _plain(self, dt: str) -> "Buffer":
+        md = describe(self._library, Tensor("plain", self.layout.dims, dt, "abx"))
+        return Buffer(self._library, md, layout_of(self._library, md))
+
+
+def reorder(library: Library, source: Buffer, target: Buffer, attr: Handle = None) -> None:
+    engine, attr = library.engine, attr or library.ffi.NULL
+    pd = library.create("pd", "reorder_primitive_desc_create", source.md, engine, target.md, engine, attr)
+    arguments = [(argument_number("src"), source.memory), (argument_number("dst"), target.memory)]
+    library.call("primitive_execute", library.create("primitive", "primitive_create", pd), library.stream, 2, arguments)
+    library.call("stream_wait", library.stream)
+
+
+@lru_cache(maxsize=4096)
+def _split(layout: Layout, itemsize: int) -> tuple[Dims, Dims]:
+    shape, strides = [], []
+    for axis, (size, stride) in enumerate(zip(layout.padded, layout.strides or (), strict=True)):
+        shape.append(size // layout.block(axis))
+        strides.append(stride * itemsize)
+        for position, (blocked, block) in enumerate(layout.blocks):
+            if blocked == axis:
+                shape.append(block)
+                strides.append(math.prod(inner for _, inner in layout.blocks[position + 1 :]) * itemsize)
+    return tuple(shape), tuple(strides)

@@ -1,0 +1,106 @@
+"""A plan as a primitive of the library, with the layouts that it chose and no memory yet."""
+
+import time
+from typing import Any, NamedTuple
+
+from benchdnn_py.core.errors import Skip
+from benchdnn_py.core.operands import operands
+from benchdnn_py.core.plan import ENGINE, Const, Plan, Tensor
+from benchdnn_py.core.tags import ANY
+from benchdnn_py.dnnl.arguments import argument_number
+from benchdnn_py.dnnl.attributes import create_attributes
+from benchdnn_py.dnnl.features import require_features
+from benchdnn_py.dnnl.layout import Layout, describe, layout_of, tag_of
+from benchdnn_py.dnnl.library import Handle, Library
+from benchdnn_py.dnnl.lowering import lower
+
+
+class Slot(NamedTuple):
+    """The memory that one argument needs."""
+
+    md: Handle
+    layout: Layout
+
+
+class Descriptor:
+    """The library's choice of kernel. Raises LibraryError if it has none."""
+
+    def __init__(self, library: Library, plan: Plan, skip_impl: tuple[str, ...] = ()) -> None:
+        require_features(library, plan)
+        self.library, self.lowering = library, lower(plan)
+        self.plan = plan = self.lowering.plan
+        self.hint: Descriptor | None = None
+        self._alive: list[Handle] = []  # a C array does not keep its elements
+        arguments = [self._argument(each) for each in plan.call.args]
+        if not any(each is ENGINE for each in plan.call.args):
+            arguments.insert(0, library.engine)
+        name, revision, _ = plan.call.function.partition("_v2")
+        function = f"{name}_primitive_desc_create{revision}"
+        self.pd = library.create("pd", function, *arguments, create_attributes(library, plan))
+        self.impl = self._impl()
+        while any(part in self.impl for part in skip_impl):
+            if library.c.dnnl_primitive_desc_next_impl(self.pd):
+                raise Skip(f"--skip-impl leaves no kernel; the last was {self.impl}")
+            self.impl = self._impl()
+
+    def _argument(self, value: Any) -> Any:
+        library = self.library
+        if isinstance(value, Tensor):
+            self._alive.append(describe(library, value, at_creation=True))
+            return self._alive[-1]
+        if isinstance(value, Const):
+            return library.engine if value is ENGINE else library.const(value.name)
+        if isinstance(value, Plan):
+            self.hint = Descriptor(library, value)
+            return self.hint.pd
+        if isinstance(value, list):
+            return [self._argument(each) for each in value]
+        return library.ffi.NULL if value is None else value
+
+    def _impl(self) -> str:
+        text = self.library.ffi.new("char **")
+        self.library.call("primitive_desc_query", self.pd, self.library.const("query_impl_info_str"), 0, text)
+        return self.library.ffi.string(text[0]).decode()
+
+    def slot(self, tensor: Tensor | str) -> Slot:
+        """A tensor's own layout, or the library's where it was left open."""
+        library = self.library
+        if isinstance(tensor, Tensor) and (tensor.tag != ANY or tensor.strides or tensor.runtime_mask):
+            md = describe(library, tensor)
+        else:
+            number = argument_number(tensor if isinstance(tensor, str) else tensor.name)
+            md = library.c.dnnl_primitive_desc_query_md(self.pd, library.const("query_exec_arg_md"), number)
+        return Slot(md, layout_of(library, md))
+
+    @property
+    def private_bytes(self) -> int:
+        """The scratchpad that the library allocates for itself."""
+        size = self.library.ffi.new("int64_t *")
+        self.library.call("primitive_desc_query", self.pd, self.library.const("query_memory_consumption_s64"), 0, size)
+        return size[0]
+
+
+class Primitive:
+    def __init__(self, descriptor: Descriptor) -> None:
+        self.descriptor, plan = descriptor, descriptor.plan
+        self.inputs = (*plan.reads, *operands(plan))
+        self.slots = {tensor.name: descriptor.slot(tensor) for tensor in (*self.inputs, *plan.writes)}
+        for name in ("workspace", "scratchpad")[: 1 + (plan.attr.scratchpad == "user")]:
+            if (slot := descriptor.slot(name)).layout.nbytes:
+                self.slots[name] = slot
+        self.handle: Handle = None
+        self.create_ms = 0.0
+
+    def create(self) -> None:
+        """Generates the kernel and allocates its scratchpad, so it waits until the memory is known to suffice."""
+        start = time.perf_counter()
+        self.handle = self.descriptor.library.create("primitive", "primitive_create", self.descriptor.pd)
+        self.create_ms = (time.perf_counter() - start) * 1e3
+
+    @property
+    def nbytes(self) -> int:
+        return sum(slot.layout.nbytes for slot in self.slots.values()) + self.descriptor.private_bytes
+
+    @property
+    def layouts(self) -> str:
+        return " ".join(f"{name}:{tag_of(self.slots[name].layout)}" for name in self.descriptor.plan.tensors)
