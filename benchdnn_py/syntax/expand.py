@@ -5,14 +5,15 @@ import itertools
 import math
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from functools import lru_cache
 from typing import Any, NamedTuple
 
 from benchdnn_py.core.errors import UsageError, advice
+from benchdnn_py.core.memo import memoised
 from benchdnn_py.syntax import legacy
 from benchdnn_py.syntax.attributes import ATTRIBUTES, make_attr
 from benchdnn_py.syntax.batch import Token
 from benchdnn_py.syntax.dialect import Dialect, parse_dialect
+from benchdnn_py.syntax.eras import era_of
 from benchdnn_py.syntax.options import Option, options_of
 from benchdnn_py.syntax.problem import Problem, driver_options
 from benchdnn_py.syntax.settings import WITHOUT_EFFECT, RunOptions, Settings, Target
@@ -21,7 +22,7 @@ from benchdnn_py.syntax.values import BOOL
 Drivers = Mapping[str, type[Problem]]
 Lists = dict[str, tuple[Any, ...]]  # by field
 DEFAULT_DRIVER = "conv"  # as in benchdnn up to 1.2
-_make_attr = lru_cache(maxsize=4096)(make_attr)
+_make_attr = memoised(make_attr)
 
 
 class Group(NamedTuple):
@@ -38,23 +39,27 @@ class Group(NamedTuple):
 
     @property
     def size(self) -> int:
+        """The product of the lists. A driver's era may drop or add problems."""
         return math.prod(map(len, self.lists.values())) * len(self.targets)
 
     def problems(self) -> Iterator[Problem]:
-        return map(self._problem, itertools.product(*self.lists.values()))
+        return self._problems(itertools.product(*self.lists.values()))
 
     def representatives(self) -> Iterator[Problem]:
         """Few problems that between them use every value of every list."""
         lists = self.lists.values()
-        return (self._problem([values[turn % len(values)] for values in lists]) for turn in range(max(map(len, lists))))
+        return self._problems([values[turn % len(values)] for values in lists] for turn in range(max(map(len, lists))))
 
-    def _problem(self, chosen: Iterable[Any]) -> Problem:
-        values = dict(zip(self.lists, chosen, strict=True))
-        attr = _make_attr(tuple([values.pop(entry.field) for entry in ATTRIBUTES]))
-        mb, with_mb = values.pop("mb", 0), self.driver.descriptor.with_mb
-        values["shape"] = with_mb(self.shape, mb) if mb and with_mb else self.shape
-        legacy.adjust(self.driver.driver, values, self.dialect)
-        return self.driver(name=self.name, attr=attr, **values)
+    def _problems(self, combinations: Iterable[Iterable[Any]]) -> Iterator[Problem]:
+        driver, with_mb, variants = self.driver, self.driver.descriptor.with_mb, era_of(self.driver.driver).variants
+        for chosen in combinations:
+            values = dict(zip(self.lists, chosen, strict=True))
+            values["attr"] = _make_attr(tuple([values.pop(entry.field) for entry in ATTRIBUTES]))
+            mb = values.pop("mb", 0)
+            values["shape"] = with_mb(self.shape, mb) if mb and with_mb else self.shape
+            legacy.adjust(values, self.dialect)
+            for each in variants(values, self.dialect) if variants else (values,):
+                yield driver(name=self.name, **each)
 
 
 def split_option(word: str) -> tuple[str, str | None]:
@@ -158,19 +163,30 @@ class Reader:
         return Group(token, driver, shape, name, lists, self._settings, self._targets, self._dialect)
 
 
-@lru_cache(maxsize=4096)
+@memoised
 def _parse_descriptor(driver: type[Problem], text: str, dialect: Dialect) -> tuple[Any, str]:
     return driver.descriptor.parse(text, dialect)
 
 
-@lru_cache(maxsize=256)
+@memoised
+def _known_options(driver: type[Problem]) -> dict[str, Option]:
+    return driver_options(driver) | {entry.name: entry for entry in era_of(driver.driver).retired}
+
+
+@memoised
 def _default_lists(driver: type[Problem], dialect: Dialect) -> Lists:
-    return {entry.field: (entry.default,) for entry in driver_options(driver).values()}
+    older = era_of(driver.driver).defaults(dialect)
+    return {
+        entry.field: entry.parse(older[name]) if name in older else (entry.default,)
+        for name, entry in _known_options(driver).items()
+    }
 
 
-@lru_cache(maxsize=4096)
-def _driver_lists(driver: type[Problem], name: str, value: str | None, dialect: Dialect, others: tuple[str]) -> Lists:
-    known = driver_options(driver)
+@memoised
+def _driver_lists(
+    driver: type[Problem], name: str, value: str | None, dialect: Dialect, others: tuple[str, ...]
+) -> Lists:
+    known = _known_options(driver)
     spellings: Iterable[tuple[str, str | None]] = [(name, None)]
     if value is not None:
         spellings = legacy.modernise(driver.driver, name, re.sub("[\"']", "", value), dialect)

@@ -1,15 +1,13 @@
 """Old spellings, rewritten as current ones so that no driver sees them."""
 
 import re
-from typing import Any
 
 from benchdnn_py.core.dtypes import DTYPES, is_integer
 from benchdnn_py.core.errors import UsageError, advice
 from benchdnn_py.syntax.attributes import PLUS, eltwise_alg
 from benchdnn_py.syntax.dialect import UNKNOWN, Dialect, marked_dialect
+from benchdnn_py.syntax.eras import Spelling, Values, era_of
 from benchdnn_py.syntax.values import parse_float
-
-Spelling = tuple[str, str]  # option name and value
 
 _ATTR_PARTS = ("irmode", "oscale", "scales", "zero_points", "post_ops")
 _CFG_TYPE = re.compile("|".join(sorted(DTYPES, key=len, reverse=True)))
@@ -17,6 +15,8 @@ _ELTWISE_WITH_SCALE = re.compile(r"(?!sum|dw)(\w+(?::[-+.0-9e]+){2}):([-+.0-9e]+
 
 
 def modernise(driver: str, name: str, value: str, dialect: Dialect) -> list[Spelling]:
+    if (spellings := era_of(driver).modernise(name, value, dialect)) is not None:
+        return spellings
     if name == "attr":
         return _split_attr(driver, value, min(dialect, marked_dialect(f"--attr={value}")))
     if name == "attr-post-ops":
@@ -31,7 +31,7 @@ def modernise(driver: str, name: str, value: str, dialect: Dialect) -> list[Spel
     return [(name, value)]
 
 
-def adjust(driver: str, values: dict[str, Any], dialect: Dialect) -> None:
+def adjust(values: Values, dialect: Dialect) -> None:
     """Write into a problem's `values` what an old dialect left implicit."""
     has_implicit_bias = values.get("bia_dt") == "undef" and values.get("dir") in ("FWD_B", "BWD_WB")
     if has_implicit_bias and dialect < (3, 8):

@@ -1,9 +1,9 @@
 """Options are dataclass fields, so parsing, defaults, printing and help all follow from one declaration."""
 
 import dataclasses
-from functools import cache
 from typing import Any, NamedTuple
 
+from benchdnn_py.core.memo import memoised
 from benchdnn_py.syntax.values import Codec
 
 
@@ -31,7 +31,7 @@ def option(codec: Codec, default: str | None, help: str, **traits: Any) -> Any:
     return dataclasses.field(default=value, metadata={"option": Option(codec, value, help, **traits)})
 
 
-@cache
+@memoised
 def options_of(owner: Any) -> dict[str, Option]:
     found = []
     for field in dataclasses.fields(owner):

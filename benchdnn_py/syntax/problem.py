@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import cache, lru_cache
 from typing import Any, ClassVar
 
 from benchdnn_py.core.attr import NO_ATTR, Attr
+from benchdnn_py.core.memo import memoised
 from benchdnn_py.core.plan import Plan
 from benchdnn_py.syntax.attributes import ATTRIBUTES
 from benchdnn_py.syntax.descriptors import Descriptor
@@ -59,13 +59,13 @@ class Problem:
         return f"{self.driver} {self.text()}"
 
 
-@cache
+@memoised
 def _own_options(driver: type[Problem]) -> tuple[list[Option], list[Option]]:
     declared = options_of(driver).values()
     return [entry for entry in declared if not entry.late], [entry for entry in declared if entry.late]
 
 
-@cache
+@memoised
 def driver_options(driver: type[Problem]) -> dict[str, Option]:
     """Every option of a driver by name, in the order that their lists multiply, outermost first."""
     early, late = _own_options(driver)
@@ -73,11 +73,11 @@ def driver_options(driver: type[Problem]) -> dict[str, Option]:
     return {entry.name: entry for entry in (*early, *ATTRIBUTES, *late, *minibatch)}
 
 
-@lru_cache(maxsize=1024)
+@memoised
 def show_attr(attr: Attr) -> str:
     return " ".join(entry.show(value) for entry, value in zip(ATTRIBUTES, attr, strict=True) if value != entry.default)
 
 
-@lru_cache(maxsize=1024)
+@memoised
 def _show_shape(show: Any, shape: Any, canonical: bool) -> str:
     return show(shape, canonical)

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from benchdnn_py.core.errors import Skip, UsageError
 from benchdnn_py.syntax.batch import Source, Token, is_include
 from benchdnn_py.syntax.dialect import Dialect, infer_dialect, parse_dialect
+from benchdnn_py.syntax.eras import era_of
 from benchdnn_py.syntax.expand import Drivers, Group, Reader, parse_option, split_option
 from benchdnn_py.syntax.options import options_of
 from benchdnn_py.syntax.problem import Problem
@@ -79,7 +80,7 @@ class Request:
             if written > MAX_PROBLEMS:
                 raise group.token.error(f"the lists multiply to more than the limit of {MAX_PROBLEMS:,} problems")
             _check_fit(group)
-            filtered = filtered or bool(group.settings.match)
+            filtered = filtered or bool(group.settings.match or era_of(group.driver.driver).variants)
             if group.settings.mode != "L":
                 for target in group.targets:
                     self.targets.setdefault(target, group.settings)

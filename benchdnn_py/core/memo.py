@@ -1,0 +1,11 @@
+"""A bounded cache that keeps the function's signature. mypy takes classes for unhashable behind lru_cache itself."""
+
+from collections.abc import Callable
+from functools import lru_cache
+from typing import Any, TypeVar, cast
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+def memoised(function: F) -> F:
+    return cast(F, lru_cache(maxsize=4096)(function))
