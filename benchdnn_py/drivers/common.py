@@ -4,7 +4,7 @@ from typing import Any
 
 from benchdnn_py.core.plan import Const
 from benchdnn_py.syntax.options import option
-from benchdnn_py.syntax.values import choice
+from benchdnn_py.syntax.values import BOOL, choice
 
 
 def direction(default: str, *others: str) -> Any:
@@ -12,6 +12,11 @@ def direction(default: str, *others: str) -> Any:
     return option(
         choice(default, *others), default, "forward for training (D, B with bias) or inference (I), or backward"
     )
+
+
+def inplace() -> Any:
+    """The --inplace option."""
+    return option(BOOL, "false", "write the result over the input", late=True)
 
 
 def is_forward(dir: str) -> bool:
