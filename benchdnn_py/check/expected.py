@@ -3,11 +3,11 @@
 from collections.abc import Mapping
 
 from benchdnn_py.check.fill import viewed
-from benchdnn_py.core.attr import NO_ATTR
+from benchdnn_py.core.attr import DYNAMIC, NO_ATTR
 from benchdnn_py.core.operands import operands
 from benchdnn_py.core.plan import Array, Block, Plan, Region, Tensor
 from benchdnn_py.core.regions import regions
-from benchdnn_py.reference.attributes import finish
+from benchdnn_py.reference.attributes import apply
 from benchdnn_py.reference.estimate import Estimate, estimate
 
 
@@ -15,7 +15,8 @@ class Expected:
     def __init__(self, plan: Plan, inputs: Mapping[str, Array]) -> None:
         self._plan, first = plan, plan.writes[0]
         self._dims = first.shape or first.dims
-        self.regions = regions(self._dims, plan.split, plan.block_size)
+        is_dynamic = any(quant.policy in DYNAMIC for quant in plan.attr.scales)  # a cut could part a group
+        self.regions = regions(self._dims, () if is_dynamic else plan.split, plan.block_size)
         self._tensors = (*plan.reads, *operands(plan))
         self._inputs = {tensor.name: viewed(inputs[tensor.name], tensor) for tensor in self._tensors}
         for tensor in plan.reads:
@@ -24,7 +25,7 @@ class Expected:
 
     def part(self, tensor: Tensor, region: Region) -> Region:
         """Where `tensor` is cut when the first output is cut to `region`."""
-        dims = tensor.shape or tensor.dims
+        dims = self._inputs[tensor.name].shape if tensor.groups else tensor.shape or tensor.dims
         if tensor.whole or len(dims) != len(region) or len(self.regions) == 1:
             return tuple([slice(0, size) for size in dims])
         return tuple(
@@ -44,5 +45,5 @@ class Expected:
             name: estimate(each) for name, each in (found if isinstance(found, dict) else {first: found}).items()
         }
         if self._plan.attr != NO_ATTR:
-            outputs[first] = finish(outputs[first], self._plan.attr, block, first)
+            outputs |= apply(self._plan, outputs[first], block)
         return outputs

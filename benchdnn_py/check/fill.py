@@ -24,7 +24,8 @@ def generate(plan: Plan, given: Mapping[str, Array] | None = None) -> dict[str, 
     given = given or {}
     inputs: dict[str, Array] = {}
     extras = operands(plan)
-    for tensor in (*extras, *plan.reads):
+    derived = [tensor for tensor in extras if callable(tensor.fill)]
+    for tensor in (*(tensor for tensor in extras if not callable(tensor.fill)), *plan.reads, *derived):
         if tensor.name in given:
             inputs[tensor.name] = _stored(given[tensor.name], tensor)
         elif isinstance(tensor.fill, Fill):
@@ -42,10 +43,15 @@ def generate(plan: Plan, given: Mapping[str, Array] | None = None) -> dict[str, 
 
 def viewed(values: Array, tensor: Tensor) -> Array:
     """`values` in the shape that references see."""
-    return values.reshape(tensor.shape) if tensor.shape else values
+    values = values.reshape(tensor.shape) if tensor.shape else values
+    for axis, group in enumerate(tensor.groups or ()):
+        values = values.repeat(group, axis) if group > 1 else values
+    return values
 
 
-def _stored(values: Array, tensor: Tensor) -> Array:
+def _stored(values: Array | int, tensor: Tensor) -> Array:
+    if isinstance(values, int):  # a seed, which f32 would round
+        return np.full(tensor.dims, values)
     return rounded(np.asarray(values, np.float32), tensor.dt).reshape(tensor.dims)
 
 
@@ -71,7 +77,7 @@ def _drawn(tensor: Tensor, fill: Fill) -> Array:
 def _pool(name: str, fill: Fill, dt: str, length: int) -> Array:
     levels = np.array(fill.levels, np.float32)
     if len(levels) > 1:
-        levels = levels[levels > 0 if DTYPES[dt].lowest == 0 else levels != 0]
+        levels = levels[levels > 0 if DTYPES[dt].lowest >= 0 else levels != 0]
     draws = np.random.default_rng(zlib.crc32(name.encode())).random((length, 2))
     values = levels[(draws[:, 0] * len(levels)).astype(np.intp)] * np.float32(fill.step)
     pool = rounded(np.where(draws[:, 1] < fill.density, values, np.float32(0)), dt)

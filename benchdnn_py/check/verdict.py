@@ -11,6 +11,7 @@ from benchdnn_py.check.expected import Expected
 from benchdnn_py.check.fill import generate, viewed
 from benchdnn_py.core import parallel
 from benchdnn_py.core.executable import Executable
+from benchdnn_py.core.operands import outputs
 from benchdnn_py.core.plan import Array, Plan, Region
 from benchdnn_py.core.result import Result
 from benchdnn_py.reference.estimate import Estimate
@@ -35,7 +36,7 @@ def check(plan: Plan, executable: Executable, given: Mapping[str, Array] | None 
     executable.run()
     start = time.perf_counter()
     tallies = _compare(plan, executable, inputs) if any(tensor.size for tensor in plan.writes) else []
-    result = Result("PASSED", errors=sum(tally.errors for tally in tallies), total=sum(t.size for t in plan.writes))
+    result = Result("PASSED", errors=sum(tally.errors for tally in tallies), total=sum(t.size for t in outputs(plan)))
     result.reference_s = time.perf_counter() - start
     if result.errors:
         result.status, result.reason = (
@@ -54,8 +55,8 @@ def check(plan: Plan, executable: Executable, given: Mapping[str, Array] | None 
 @np.errstate(all="ignore")
 def _compare(plan: Plan, executable: Executable, inputs: Mapping[str, Array]) -> list[Tally]:
     expected = Expected(plan, inputs)
-    tallies = [Tally(tensor, down=plan.attr.irmode == "down") for tensor in plan.writes if tensor.size]
-    reshaped = {tensor.name: viewed(executable.read(tensor.name), tensor) for tensor in plan.writes if tensor.shape}
+    tallies = [Tally(tensor, down=plan.attr.irmode == "down") for tensor in outputs(plan) if tensor.size]
+    reshaped = {tensor.name: viewed(executable.read(tensor.name), tensor) for tensor in outputs(plan) if tensor.shape}
     totals: dict[str, Estimate] = {}
     lock = threading.Lock()
 
@@ -65,14 +66,14 @@ def _compare(plan: Plan, executable: Executable, inputs: Mapping[str, Array]) ->
 
     @np.errstate(all="ignore")  # it holds for one thread only
     def compare_block(region: Region) -> None:
-        outputs = expected.block(region)
+        found = expected.block(region)
         for tally in tallies:
             name = tally.tensor.name
             if not tally.tensor.whole:
-                judge(tally, outputs[name], region)
+                judge(tally, found[name], region)
                 continue
             with lock:
-                total = totals[name] + outputs[name] if name in totals else outputs[name]
+                total = totals[name] + found[name] if name in totals else found[name]
                 totals[name] = Estimate(total.value, total.error)  # settled now, to let go of the block
 
     parallel.each(compare_block, expected.regions)

@@ -2,7 +2,11 @@
 
 from typing import NamedTuple
 
-_POLICY_MASKS = {"common": 0, "per_oc": 2, "per_tensor": 0xFFF}
+SINGLE_VALUED = ("common", "host_scalar")
+DYNAMIC = ("mx", "dynamic_fp")  # scales that the primitive computes and writes
+_POLICY_MASKS = (
+    {"per_oc": 2, "per_ocic": 3} | dict.fromkeys(SINGLE_VALUED, 0) | dict.fromkeys(("per_tensor", *DYNAMIC), 0xFFF)
+)
 
 
 def policy_mask(policy: str) -> int:
@@ -15,11 +19,13 @@ def policy_mask(policy: str) -> int:
 
 
 class Quant(NamedTuple):
-    """The scale or zero point of one argument. Only the common policy has a value; others are generated."""
+    """The scale or zero point of one argument. Only a single-valued policy has a value; others are generated."""
 
     arg: str
     policy: str
     value: float | None = None
+    dt: str | None = None  # f32 for scales, else s32
+    groups: tuple[int, ...] = ()  # how many elements of the last two dimensions share a value
 
 
 class OutputScale(NamedTuple):
@@ -59,6 +65,7 @@ class Binary(NamedTuple):
     dt: str
     policy: str = "common"
     tag: str = "any"
+    strides: tuple[int, ...] | None = None
 
 
 class Prelu(NamedTuple):
@@ -79,6 +86,25 @@ class Depthwise(NamedTuple):
 PostOp = Sum | Eltwise | Binary | Prelu | Depthwise
 
 
+class Dropout(NamedTuple):
+    probability: float
+    seed: int = 0
+    tag: str = "any"  # of the mask; undef asks for none
+    offset: int = 0
+    host_scalars: bool = False
+
+    @property
+    def is_extended(self) -> bool:
+        return bool(self.offset) or self.host_scalars or self.tag == "undef" or not -(2**31) <= self.seed < 2**31
+
+
+class Stochastic(NamedTuple):
+    """Stochastic rounding of one output."""
+
+    arg: str
+    seed: int = 0
+
+
 class Attr(NamedTuple):
     """Fields stand in the order that they print and multiply in."""
 
@@ -86,9 +112,14 @@ class Attr(NamedTuple):
     oscale: OutputScale | None = None
     scales: tuple[Quant, ...] = ()
     zero_points: tuple[Quant, ...] = ()
+    precomputed_reductions: tuple[Quant, ...] = ()
     post_ops: tuple[PostOp, ...] = ()
     scratchpad: str = "library"
-    fpmath: str = "strict"
+    fpmath: str = "strict"  # with :true behind it if it applies to integers too
+    acc_mode: str = "strict"
+    deterministic: bool = False
+    dropout: Dropout | None = None
+    rounding_mode: tuple[Stochastic, ...] = ()
 
     @property
     def sum(self) -> Sum | None:
@@ -107,4 +138,4 @@ ELTWISE_ALGS = (
     *("gelu_tanh", "swish", "log", "clip", "clip_v2", "pow", "gelu_erf", "round", "mish", "hardswish"),
     *("relu_dst", "tanh_dst", "elu_dst", "sqrt_dst", "logistic_dst", "exp_dst", "clip_v2_dst"),
 )
-BINARY_ALGS = ("add", "mul", "max", "min", "div", "sub", "ge", "gt", "le", "lt", "eq", "ne")
+BINARY_ALGS = ("add", "mul", "max", "min", "div", "sub", "ge", "gt", "le", "lt", "eq", "ne", "select")

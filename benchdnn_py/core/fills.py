@@ -22,18 +22,20 @@ def product_fills(left_dt: str, right_dt: str, out_dt: str, terms: int, attr: At
     terms = max(terms, 1)
     is_curved = any(isinstance(op, Eltwise) and op.alg not in _SCALE_FREE for op in attr.post_ops)
     is_narrow = DTYPES[out_dt].highest < 2**17 or attr.irmode == "down"
-    spread = _CURVE_SPREAD if is_curved else _BYTE_SPREAD * min(1.0, _scale(attr, "dst"))
+    spread = (
+        _CURVE_SPREAD if is_curved else min(_BYTE_SPREAD, DTYPES[out_dt].highest / 3) * min(1.0, _scale(attr, "dst"))
+    )
     spread /= _scale(attr, "src") * _scale(attr, "wei") * (attr.oscale.value or 1 if attr.oscale else 1)
-    if is_integer(left_dt):
+    if DTYPES[left_dt].bits <= 8 or is_integer(left_dt):
         left, right = _integer_fills(left_dt, terms, spread if is_curved or is_narrow else None)
         return left, right, Fill.within(2 if is_curved else 8)
     # More than 8 bits in an f32 factor show a kernel that drops to bf16 unasked.
     widest = 511 if left_dt == "f32" and attr.fpmath == "strict" else 16
-    right_limit = max(1, min(8, math.isqrt(_EXACT_UP_TO // terms)))
+    right_limit = max(1, min(8, int(DTYPES[right_dt].highest), math.isqrt(_EXACT_UP_TO // terms)))
     left_limit = max(1, min(widest, _EXACT_UP_TO // (terms * right_limit)))
     exponent = round(math.log2(spread / (math.sqrt(terms) * _rms(left_limit) * _rms(right_limit))))
     exponent = max(-20, min(exponent, 0))
-    right_exponent = 0 if is_integer(right_dt) else exponent // 2
+    right_exponent = 0 if DTYPES[right_dt].bits <= 8 else exponent // 2
     left, right = (
         Fill.within(left_limit, 2.0 ** (exponent - right_exponent)),
         Fill.within(right_limit, 2.0**right_exponent),
@@ -45,7 +47,9 @@ def _integer_fills(left_dt: str, terms: int, spread: float | None) -> tuple[Fill
     # Without VNNI the library halves the weights of an s8 source, so only even ones survive.
     step = 2 if left_dt == "s8" else 1
     # Levels above 127 show an unsigned byte that is read as signed.
-    widest = max(1, min(160 if left_dt == "u8" else 100, _EXACT_UP_TO // (terms * 4 * step)))
+    widest = max(
+        1, min(160 if left_dt == "u8" else 100, int(DTYPES[left_dt].highest), _EXACT_UP_TO // (terms * 4 * step))
+    )
     if spread is None:
         return Fill.within(widest), Fill.within(4, step)
     right_limit = 4 if spread > 16 else 2

@@ -52,6 +52,7 @@ class Tensor(NamedTuple):
     whole: bool = False  # every block of the reference gets all of this input, or gives a term of this output
     oc_mask: int = 2  # what the per_oc policy means for this tensor
     strides: Dims | None = None  # in place of the tag
+    groups: Dims | None = None  # the reference sees each element repeated this often along each axis
     runtime_mask: int = 0  # dimensions that the primitive learns only when it runs
 
     @property
@@ -113,6 +114,7 @@ class Plan:
     forward: Plan | None = None  # runs first if the library wants its workspace, or an input has no fill
     inplace: Mapping[str, str] = field(default_factory=dict)  # output -> the input whose memory it shares
     intermediate: Tensor | None = None  # what a fused depthwise convolution reads
+    needs: tuple[str, ...] = ()  # features that older releases lack, as named in dnnl/features.py
     gap: str | None = None  # a documented limit of oneDNN that makes a refusal a skip
 
     @cached_property

@@ -6,6 +6,7 @@ from functools import lru_cache
 from benchdnn_py.core.errors import UsageError
 
 ANY = "any"
+HOST_SCALAR = "host_scalar"  # stands for a tag where a value is passed by itself
 LETTERS = "abcdefghijkl"
 _FAMILIES = (  # the letters in logical order, and those a name must have
     ("goidhw", "goi"),

@@ -8,7 +8,14 @@ _NUMBERS = {
     **{"wei": 33, "wei1": 34, "wei2": 35, "wei3": 36, "bia": 41},
     **{"mean": 49, "variance": 50, "scale": 51, "shift": 52, "workspace": 64, "scratchpad": 80},
     **{"diff_scale": 255, "diff_shift": 256},
-    **{"scales": 4096, "zero_points": 8192, "dw": 16384},
+    **{"scales": 4096, "zero_points": 8192, "dw": 16384, "precomputed_reductions": 512},
+    **{
+        "dropout_offset": 507,
+        "rounding_seed": 508,
+        "dropout_mask": 509,
+        "dropout_probability": 510,
+        "dropout_seed": 511,
+    },
 }
 _DIFF = 128
 

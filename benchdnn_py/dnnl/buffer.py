@@ -28,8 +28,14 @@ class Buffer:
         start = guard + -(int(library.ffi.cast("uintptr_t", pointer)) + guard) % _PAGE
         self._guards = storage.data[start - guard : start], storage.data[start + size : start + size + guard]
         self._guards[0][:] = self._guards[1][:] = _GUARD
-        self.bytes = storage[start : start + size]
-        self.memory = library.create("memory", "memory_create", md, library.engine, pointer + start)
+        self.bytes = self.elements = storage[start : start + size]
+        self.memory = self._bind(pointer + start)
+
+    def _bind(self, pointer: Handle) -> Handle:
+        return self._library.create("memory", "memory_create", self.md, self._library.engine, pointer)
+
+    def refresh(self) -> None:
+        """Called once the library has written."""
 
     def write(self, values: Array, dt: str | None = None) -> None:
         """Store `values`, perhaps as another type of the same size. Padding becomes zero."""
@@ -100,11 +106,11 @@ class Buffer:
         """Each axis as its outer index followed by its inner blocks."""
         kind = numpy_type(dt or self.layout.dt)
         shape, strides = _split(self.layout, kind.itemsize)
-        return np.ndarray(shape, kind, self.bytes.data, 0, strides)
+        return np.ndarray(shape, kind, self.elements.data, 0, strides)
 
     def _plain(self, dt: str) -> "Buffer":
         md = describe(self._library, Tensor("plain", self.layout.dims, dt, "abx"))
-        return Buffer(self._library, md, layout_of(self._library, md))
+        return type(self)(self._library, md, layout_of(self._library, md))
 
 
 def reorder(library: Library, source: Buffer, target: Buffer, attr: Handle = None) -> None:
@@ -113,6 +119,7 @@ def reorder(library: Library, source: Buffer, target: Buffer, attr: Handle = Non
     arguments = [(argument_number("src"), source.memory), (argument_number("dst"), target.memory)]
     library.call("primitive_execute", library.create("primitive", "primitive_create", pd), library.stream, 2, arguments)
     library.call("stream_wait", library.stream)
+    target.refresh()
 
 
 @lru_cache(maxsize=4096)

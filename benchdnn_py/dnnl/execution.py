@@ -11,6 +11,7 @@ from benchdnn_py.dnnl.arguments import argument_number
 from benchdnn_py.dnnl.buffer import Buffer
 from benchdnn_py.dnnl.library import LibraryError
 from benchdnn_py.dnnl.primitive import Descriptor, Primitive
+from benchdnn_py.dnnl.special_buffers import allocate
 
 
 class Execution:
@@ -30,7 +31,7 @@ class Execution:
                 self.buffers["workspace"] = self.forward.buffers["workspace"]
         for name, slot in primitive.slots.items():
             if name not in self.buffers and name not in plan.inplace:
-                self.buffers[name] = Buffer(library, *slot)
+                self.buffers[name] = allocate(library, *slot)
         for output, source in plan.inplace.items():
             if primitive.slots[output].layout != primitive.slots[source].layout:
                 raise Skip(f"{output} cannot share the memory of {source}: their layouts or types differ")
@@ -43,7 +44,7 @@ class Execution:
 
     def load(self, inputs: Mapping[str, Array]) -> None:
         inputs = self._primitive.descriptor.lowering.translate(inputs)
-        for tensor in self._plan.writes:
+        for tensor in self._primitive.outputs:
             if tensor.name not in inputs and tensor.name not in self._plan.inplace:
                 self.buffers[tensor.name].poison()
         for tensor in self._primitive.inputs:
@@ -54,6 +55,8 @@ class Execution:
         if status := self.call():
             raise LibraryError("primitive_execute", self._library.name_of("status", status))
         self._library.call("stream_wait", self._library.stream)
+        for tensor in self._primitive.outputs:
+            self.buffers[tensor.name].refresh()
 
     def read(self, name: str, region: Region | None = None) -> Array:
         return self.buffers[name].read(region)
@@ -62,7 +65,7 @@ class Execution:
         for name, buffer in self.buffers.items():
             if not buffer.guards_hold:
                 return f"wrote outside the memory of {name}"
-        for tensor in self._plan.writes:
+        for tensor in self._primitive.outputs:
             if not self.buffers[tensor.name].padding_is_zero:
                 return f"the padding of {tensor.name} is not zero"
         return ""

@@ -1,27 +1,74 @@
 """What each release of the library, and this CPU, can do. Only this module compares versions."""
 
+from collections.abc import Iterator
 from functools import cache
 
+from benchdnn_py.core.attr import DYNAMIC, NO_ATTR, Attr, Binary
 from benchdnn_py.core.errors import Skip
 from benchdnn_py.core.plan import Plan, Tensor
 from benchdnn_py.dnnl.layout import describe
 from benchdnn_py.dnnl.library import Library, LibraryError
 
+_FIRST_IN = {
+    **dict.fromkeys(("CSR encoding", "diff_weights_overwrite"), (3, 1)),
+    "group normalization": (3, 3),
+    **dict.fromkeys(("f8_e5m2", "f8_e4m3", "typed or grouped quantization", "weight decompression"), (3, 4)),
+    **dict.fromkeys(("--attr-acc-mode", "--attr-deterministic", "--ss_dt", "packed encoding"), (3, 4)),
+    **dict.fromkeys(("s4", "u4"), (3, 5)),
+    **dict.fromkeys(("e8m0", "--attr-dropout", "--attr-rounding-mode", "COO encoding"), (3, 6)),
+    **dict.fromkeys(("f4_e2m1", "f4_e3m0", "select"), (3, 7)),
+    **dict.fromkeys(("RMS normalization", "the select post-op"), (3, 9)),
+    **dict.fromkeys(("a host scalar", "--attr-precomputed-reductions"), (3, 10)),
+    **dict.fromkeys(("s64", "a dynamic scale", "dropout with an offset, host scalars or no mask"), (3, 11)),
+}
+_NOWHERE = {
+    "s16": "s16 was removed in oneDNN 1.0",
+    "f4_e3m0": "f4_e3m0 is deprecated in oneDNN, and NumPy has no such type to check it with",
+}
+
 
 def require_features(library: Library, plan: Plan) -> None:
     """Raise Skip if the plan cannot even be put to this library."""
     for tensor in plan.tensors.values():
-        if tensor.dt == "s16":
-            raise Skip("s16 was removed in oneDNN 1.0")
         if tensor.tag.endswith("_s8s8"):
             raise Skip(f"{tensor.tag} carries compensation, which the public API cannot ask for")
+    for feature in (*plan.needs, *_types(plan), *(() if plan.attr == NO_ATTR else _attribute_features(plan.attr))):
+        if (first := _FIRST_IN[feature] if feature in plan.needs else _FIRST_IN.get(feature, (3, 0))) > library.version:
+            raise Skip(f"{feature} needs oneDNN {first[0]}.{first[1]}, and this is {library.version_text}")
+        if feature in _NOWHERE:
+            raise Skip(_NOWHERE[feature])
+
+
+def _types(plan: Plan) -> list[str]:
+    attr = plan.attr
+    named = [
+        getattr(each, "dt", None) for each in (*plan.tensors.values(), *attr.post_ops, *attr.scales, *attr.zero_points)
+    ]
+    return list(dict.fromkeys(filter(None, named)))
+
+
+def _attribute_features(attr: Attr) -> Iterator[str]:
+    quants = (*attr.scales, *attr.zero_points)
+    used = {
+        "dropout with an offset, host scalars or no mask": attr.dropout and attr.dropout.is_extended,
+        "a dynamic scale": any(quant.policy in DYNAMIC for quant in quants),
+        "a host scalar": any(quant.policy == "host_scalar" for quant in quants),
+        "--attr-precomputed-reductions": attr.precomputed_reductions,
+        "the select post-op": any(isinstance(op, Binary) and op.alg == "select" for op in attr.post_ops),
+        "--attr-dropout": attr.dropout,
+        "--attr-rounding-mode": attr.rounding_mode,
+        "typed or grouped quantization": any(quant.dt for quant in quants),
+        "weight decompression": attr.fpmath.endswith(":true"),
+        "--attr-acc-mode": attr.acc_mode != "strict",
+        "--attr-deterministic": attr.deterministic,
+    }
+    return (feature for feature, is_used in used.items() if is_used)
 
 
 def missing_type(library: Library, plan: Plan) -> str | None:
     """Why a type of the plan has no kernels here, if one has none."""
-    types = {tensor.dt for tensor in plan.tensors.values()} | {getattr(op, "dt", None) for op in plan.attr.post_ops}
-    for dt in ("f64", "f16", "bf16"):
-        if dt in types and not _has_type(library, dt):
+    for dt in _types(plan):
+        if dt in ("f64", "f16", "bf16", "f8_e5m2", "f8_e4m3") and not _has_type(library, dt):
             return "oneDNN has no f64 on CPU" if dt == "f64" else f"this CPU, at {library.isa}, lacks {dt}"
     return None
 

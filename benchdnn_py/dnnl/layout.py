@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from benchdnn_py.core.dtypes import DTYPES
 from benchdnn_py.core.plan import Dims, Tensor
-from benchdnn_py.core.tags import ANY, LETTERS, for_rank
+from benchdnn_py.core.tags import ANY, HOST_SCALAR, LETTERS, for_rank
 from benchdnn_py.dnnl.library import Handle, Library
 
 RUNTIME = -(2**63)
@@ -19,6 +19,7 @@ class Layout(NamedTuple):
     padded: Dims = ()
     strides: Dims | None = None  # of the outer blocks; None if the library does not disclose the layout
     blocks: tuple[tuple[int, int], ...] = ()  # axis and size, outermost first
+    is_host_scalar: bool = False
 
     def block(self, axis: int) -> int:
         return math.prod([size for blocked, size in self.blocks if blocked == axis])
@@ -30,7 +31,7 @@ def is_addressable(layout: Layout) -> bool:
     if layout.strides is None:
         return False
     spans = [stride * layout.padded[axis] // layout.block(axis) for axis, stride in enumerate(layout.strides)]
-    return layout.nbytes * 8 <= max(*spans, math.prod(layout.padded)) * DTYPES[layout.dt].bits
+    return layout.nbytes <= -(-max(*spans, math.prod(layout.padded)) * DTYPES[layout.dt].bits // 8)
 
 
 @lru_cache(maxsize=4096)
@@ -55,6 +56,8 @@ def describe(library: Library, tensor: Tensor, *, at_creation: bool = False) -> 
 @lru_cache(maxsize=4096)
 def _descriptor(library: Library, dims: Dims, dt: str, tag: str, strides: Dims | None) -> Handle:
     head = (len(dims), dims, library.const(dt))
+    if tag == HOST_SCALAR:
+        return library.create("md", "memory_desc_create_host_scalar", library.const(dt))
     if strides or tag == "undef":
         return library.create("md", "memory_desc_create_with_strides", *head, strides or library.ffi.NULL)
     if tag == ANY:
@@ -80,8 +83,8 @@ def layout_of(library: Library, md: Handle) -> Layout:
         _type_name(library, scalar("query_data_type")),
         library.c.dnnl_memory_desc_get_size(md),
     )
-    if scalar("query_format_kind") != const("blocked"):
-        return Layout(*head)
+    if (kind := scalar("query_format_kind")) != const("blocked"):
+        return Layout(*head, is_host_scalar=kind == const("format_kind_host_scalar"))
     count = scalar("query_inner_nblks_s32")
     blocks = zip(vector("query_inner_idxs", count), vector("query_inner_blks", count), strict=True) if count else ()
     return Layout(*head, vector("query_padded_dims", rank), vector("query_strides", rank), tuple(blocks))

@@ -4,7 +4,7 @@ import time
 from typing import Any, NamedTuple
 
 from benchdnn_py.core.errors import Skip
-from benchdnn_py.core.operands import operands
+from benchdnn_py.core.operands import operands, outputs
 from benchdnn_py.core.plan import ENGINE, Const, Plan, Tensor
 from benchdnn_py.core.tags import ANY
 from benchdnn_py.dnnl.arguments import argument_number
@@ -25,7 +25,9 @@ class Slot(NamedTuple):
 class Descriptor:
     """The library's choice of kernel. Raises LibraryError if it has none."""
 
-    def __init__(self, library: Library, plan: Plan, skip_impl: tuple[str, ...] = ()) -> None:
+    def __init__(
+        self, library: Library, plan: Plan, skip_impl: tuple[str, ...] = (), only_impl: tuple[str, ...] = ()
+    ) -> None:
         require_features(library, plan)
         self.library, self.lowering = library, lower(plan)
         self.plan = plan = self.lowering.plan
@@ -38,9 +40,9 @@ class Descriptor:
         function = f"{name}_primitive_desc_create{revision}"
         self.pd = library.create("pd", function, *arguments, create_attributes(library, plan))
         self.impl = self._impl()
-        while any(part in self.impl for part in skip_impl):
+        while any(part in self.impl for part in skip_impl) or not any(part in self.impl for part in only_impl or ("",)):
             if library.c.dnnl_primitive_desc_next_impl(self.pd):
-                raise Skip(f"--skip-impl leaves no kernel; the last was {self.impl}")
+                raise Skip(f"{'--impl' if only_impl else '--skip-impl'} leaves no kernel; the last was {self.impl}")
             self.impl = self._impl()
 
     def _argument(self, value: Any) -> Any:
@@ -84,7 +86,8 @@ class Primitive:
     def __init__(self, descriptor: Descriptor) -> None:
         self.descriptor, plan = descriptor, descriptor.plan
         self.inputs = (*plan.reads, *operands(plan))
-        self.slots = {tensor.name: descriptor.slot(tensor) for tensor in (*self.inputs, *plan.writes)}
+        self.outputs = outputs(plan)
+        self.slots = {tensor.name: descriptor.slot(tensor) for tensor in (*self.inputs, *self.outputs)}
         for name in ("workspace", "scratchpad")[: 1 + (plan.attr.scratchpad == "user")]:
             if (slot := descriptor.slot(name)).layout.nbytes:
                 self.slots[name] = slot

@@ -77,7 +77,7 @@ def backward_data(diff_dst: Array, wei: Array, window: Window) -> Array:
     for tap in itertools.product(*(range(axis.kernel) for axis in window)):
         outputs, inputs = zip((slice(None),) * 2, *map(lambda axis, k: axis.tap(k), window, tap), strict=True)
         if oc == ic == 1:
-            diff_src[(*inputs, ..., 0)] += diff_dst[outputs] * wei[(slice(None), 0, 0, *tap)]
+            diff_src[(*inputs, ..., 0)] += diff_dst[outputs] * wei.T[tap[::-1]][0, 0]
         else:
             diff_src[inputs] += columns[(*outputs, *tap)]
     return _channels_second(diff_src.reshape(*diff_src.shape[:-2], groups * ic))

@@ -29,4 +29,6 @@ def rounded(values: Array, dt: str, *, down: bool = False) -> Array:
     if kind.is_integer:
         whole = np.floor(values) if down else np.rint(values)
         return whole.clip(kind.lowest, min(kind.highest, S32_CEILING))
+    if kind.bits == 4:  # it has no infinity
+        values = values.clip(kind.lowest, kind.highest)
     return values.astype(numpy_type(dt)).astype(np.float32)

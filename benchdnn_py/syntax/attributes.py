@@ -5,28 +5,57 @@ from typing import Any
 
 from benchdnn_py.core.attr import (
     BINARY_ALGS,
+    DYNAMIC,
     ELTWISE_ALGS,
     NO_ATTR,
+    SINGLE_VALUED,
     Attr,
     Binary,
     Depthwise,
+    Dropout,
     Eltwise,
     OutputScale,
     PostOp,
     Prelu,
     Quant,
+    Stochastic,
     Sum,
 )
 from benchdnn_py.core.errors import UsageError, advice
 from benchdnn_py.syntax.options import Option
-from benchdnn_py.syntax.values import DT, OPTIONAL_DT, TAG, Codec, choice, fields_of, parse_float, parse_int, show_float
+from benchdnn_py.syntax.values import (
+    BOOL,
+    DT,
+    MAX_NUMBER,
+    OPTIONAL_DT,
+    TAG,
+    Codec,
+    choice,
+    fields_of,
+    parse_float,
+    parse_int,
+    show_float,
+)
 
 MAX_POST_OPS = 32  # the library's own limit
 # A + that follows a digit and an e belongs to a number.
 PLUS = re.compile(r"(?<![0-9.][eE])\+")
 _ARGS = {"src": "src", "src0": "src", "src1": "src1", "wei": "wei", "dst": "dst"}
 _ARGS |= {"attr_post_op_dw_wei": "dw:wei", "attr_post_op_dw_dst": "dw:dst"}
-_POLICIES = ("common", "per_oc", "per_tensor", "per_dim_0", "per_dim_1", "per_dim_01", "per_dim_2", "per_dim_3")
+_POLICIES = (
+    *SINGLE_VALUED,
+    *DYNAMIC,
+    "per_oc",
+    "per_ocic",
+    "per_tensor",
+    "per_dim_0",
+    "per_dim_1",
+    "per_dim_01",
+    "per_dim_2",
+    "per_dim_3",
+)
+_FPMATH = choice("strict", "bf16", "f16", "tf32", "any")
+_DROPOUT_GRAMMAR = "PROBABILITY[:SEED[:TAG[:OFFSET[:HOST_SCALARS]]]]"
 _DEPTHWISE = re.compile(r"dw[:_]k([1-9][0-9]?)s([1-9][0-9]?)p([0-9]{1,2})(?::(.*))?")
 
 
@@ -38,19 +67,50 @@ def _parse_policy(text: str) -> str:
     raise UsageError(f"{text!r} is not a policy; {advice(text, _POLICIES)}")
 
 
+def _parse_sizes(text: str) -> tuple[int, ...]:
+    return tuple(parse_int(size, 1, MAX_NUMBER) for size in text.lower().split("x"))
+
+
 def _parse_quant(text: str, *, is_scale: bool) -> Quant:
-    arg, policy, number = fields_of(text.replace("*", ""), 3, "ARG:POLICY[:VALUE]")
+    grammar = "ARG:POLICY[:VALUE][:DT[:GROUPS]]"
+    arg, policy, *rest = fields_of(text.replace("*", ""), 5, grammar)
     if arg not in _ARGS and not re.fullmatch(r"msrc[0-9]{1,3}", arg):
         raise UsageError(f"{arg!r} is not an argument; {advice(arg, [*_ARGS, 'msrc0'])}")
-    if _parse_policy(policy) == "common" and not number:
-        raise UsageError(f"{text} needs a value, as in {arg}:common:2")
+    policy = "common" if policy == "0" else _parse_policy(policy)
+    # Up to 3.3 every policy was followed by a number, which only the single-valued ones used.
+    number = rest.pop(0) if not rest[0][:1].isalpha() or policy in SINGLE_VALUED else ""
+    if policy in SINGLE_VALUED and not number:
+        raise UsageError(f"{text} needs a value, as in {arg}:{policy}:2")
+    if policy in DYNAMIC and not (is_scale and arg == "dst"):
+        raise UsageError(f"only the scales of dst can be {policy}")
     value = (parse_float(number) if is_scale else parse_int(number)) if number else None
-    return Quant(_ARGS.get(arg, arg), _parse_policy(policy), value if policy == "common" else None)
+    dt, groups = DT.parse(rest[0]) if rest[0] else None, _parse_sizes(rest[1]) if rest[1] else ()
+    if any(rest[2:]) or len(groups) not in (0, 2):
+        raise UsageError(f"{text!r} does not fit {grammar}, where GROUPS is two sizes such as 32x1")
+    is_default_type = dt == ("f32" if is_scale else "s32") and not groups
+    return Quant(
+        _ARGS.get(arg, arg), policy, value if policy in SINGLE_VALUED else None, None if is_default_type else dt, groups
+    )
 
 
 def _show_quant(quant: Quant) -> str:
-    arg = quant.arg.replace("dw:", "attr_post_op_dw_")
-    return f"{arg}:{quant.policy}" + ("" if quant.value is None else f":{show_float(quant.value)}")
+    value = "" if quant.value is None else show_float(quant.value)
+    parts = quant.arg.replace("dw:", "attr_post_op_dw_"), quant.policy, value, quant.dt, _show_part(quant.groups)
+    return ":".join(filter(None, parts))
+
+
+def _show_part(part: Any) -> str:
+    if isinstance(part, tuple):
+        return "x".join(map(str, part))
+    return show_float(part) if isinstance(part, float) else str(part).lower() if isinstance(part, bool) else str(part)
+
+
+def _show_fields(record: Any) -> list[str]:
+    """Without the trailing ones that are at their default."""
+    parts = list(record)
+    while parts and parts[-1] == record._field_defaults.get(record._fields[len(parts) - 1], ...):
+        parts.pop()
+    return [_show_part(part) for part in parts]
 
 
 def _quants(*, is_scale: bool) -> Codec:
@@ -58,7 +118,37 @@ def _quants(*, is_scale: bool) -> Codec:
         quants = [_parse_quant(item, is_scale=is_scale) for item in PLUS.split(text.lower())]
         return tuple(sorted({quant.arg: quant for quant in quants}.values()))
 
-    return Codec(parse, "ARG:POLICY[:VALUE][+...]", lambda quants: "+".join(map(_show_quant, quants)))
+    return Codec(parse, "ARG:POLICY[:VALUE][:DT[:GROUPS]][+...]", lambda quants: "+".join(map(_show_quant, quants)))
+
+
+def _parse_fpmath(text: str) -> str:
+    mode, for_integers = fields_of(text, 2, "MODE[:APPLY_TO_INT]")
+    return _FPMATH.parse(mode) + ":true" * BOOL.parse(for_integers or "false")
+
+
+def _parse_dropout(text: str) -> Dropout | None:
+    number, seed, tag, offset, on_host = fields_of(text, 5, _DROPOUT_GRAMMAR)
+    if not 0 <= (probability := parse_float(number)) <= 1:
+        raise UsageError(f"a probability lies between 0 and 1, and {number} does not")
+    numbers = parse_int(seed or "0", -(2**63), 2**63 - 1), parse_int(offset or "0", 0, 2**63 - 1)
+    dropout = Dropout(probability, numbers[0], TAG.parse(tag or "any"), numbers[1], BOOL.parse(on_host or "false"))
+    return dropout if probability else None
+
+
+def _parse_rounding(text: str) -> tuple[Stochastic, ...]:
+    found = {}
+    for item in text.split("+"):
+        arg, mode, seed = fields_of(item, 3, "ARG:MODE[:SEED]")
+        arg = choice("dst", "diff_src", "diff_weights").parse(arg)
+        if choice("environment", "stochastic").parse(mode) == "stochastic":
+            found[arg] = Stochastic(arg.replace("weights", "wei"), parse_int(seed or "0"))
+    return tuple(sorted(found.values()))
+
+
+def _show_rounding(roundings: tuple[Stochastic, ...]) -> str:
+    return "+".join(
+        ":".join([each.arg.replace("wei", "weights"), "stochastic", *_show_fields(each)[1:]]) for each in roundings
+    )
 
 
 def _parse_output_scale(text: str) -> OutputScale | None:
@@ -84,10 +174,19 @@ def _parse_post_op(text: str) -> PostOp:
         _, alpha, beta = fields_of(lower, 3, f"{kind}[:ALPHA[:BETA]]")
         return Eltwise(kind, parse_float(alpha or "0"), parse_float(beta or "0"))
     if kind in BINARY_ALGS:
-        _, dt, policy, tag = fields_of(text, 4, f"{kind}:DT[:POLICY[:TAG]]")
+        if kind == "select" and "." in text:
+            # Its own grammar ends in the condition's mask and tag, which benchdnn never applies.
+            text = ":".join(text.split(":")[:2]).replace(".", ":")
+        _, dt, policy, tag, strides = fields_of(text, 5, f"{kind}:DT[:POLICY[:TAG[:STRIDES]]]")
         if not dt:
             raise UsageError(f"{kind} needs the type of its operand, as in {kind}:f32")
-        return Binary(kind, DT.parse(dt), _parse_policy(policy.lower() or "common"), TAG.parse(tag or "any"))
+        return Binary(
+            kind,
+            DT.parse(dt),
+            _parse_policy(policy.lower() or "common"),
+            TAG.parse(tag or "any"),
+            _parse_sizes(strides) if strides else None,
+        )
     if kind == "prelu":
         return Prelu(_parse_policy(fields_of(lower, 2, "prelu[:POLICY]")[1] or "common"))
     if found := _DEPTHWISE.fullmatch(lower):
@@ -119,11 +218,10 @@ def _parse_post_ops(text: str) -> tuple[PostOp, ...]:
 def _show_post_op(op: PostOp) -> str:
     if isinstance(op, Depthwise):
         return f"dw:k{op.kernel}s{op.stride}p{op.padding}" + f":{op.dt}" * (op.dt != "f32")
-    parts: list[Any] = list(op)
-    while parts and parts[-1] == op._field_defaults.get(op._fields[len(parts) - 1], ...):
-        parts.pop()
-    head = [] if isinstance(op, Eltwise | Binary) else [type(op).__name__.lower()]
-    return ":".join(head + [part if isinstance(part, str) else show_float(part) for part in parts])
+    parts = _show_fields(op)
+    if isinstance(op, Binary) and op.alg == "select":
+        return "select:" + ".".join(parts[1:])
+    return ":".join(parts if isinstance(op, Eltwise | Binary) else [type(op).__name__.lower(), *parts])
 
 
 def _attribute(field: str, codec: Codec, help: str) -> Option:
@@ -135,11 +233,30 @@ _POST_OPS = Codec(_parse_post_ops, "POST_OP[+...]", lambda ops: "+".join(map(_sh
 ATTRIBUTES = (
     _attribute("irmode", choice("nearest", "down"), "how integer outputs round; down is floor"),
     _attribute("oscale", _OUTPUT_SCALE, "multiplies accumulator plus bias, as up to oneDNN 2.7"),
-    _attribute("scales", _quants(is_scale=True), "scales; only the common policy takes a value"),
-    _attribute("zero_points", _quants(is_scale=False), "zero points; only the common policy takes a value"),
+    _attribute("scales", _quants(is_scale=True), "scales; only common and host_scalar take a value"),
+    _attribute("zero_points", _quants(is_scale=False), "zero points; only common and host_scalar take a value"),
+    _attribute(
+        "precomputed_reductions", _quants(is_scale=False), "sums of src over groups, for weights with zero points"
+    ),
     _attribute("post_ops", _POST_OPS, "operations fused after the primitive"),
     _attribute("scratchpad", choice("library", "user"), "who owns the scratch memory"),
-    _attribute("fpmath", choice("strict", "bf16", "f16", "tf32", "any"), "the type that f32 maths may drop to"),
+    _attribute(
+        "fpmath",
+        Codec(_parse_fpmath, f"{_FPMATH.grammar}[:true]"),
+        "the type that f32 maths may drop to; :true converts integer weights too",
+    ),
+    _attribute("acc_mode", choice("strict", "relaxed", "any", "f32", "s32", "f16"), "the type of accumulators"),
+    _attribute("deterministic", BOOL, "the same bits on every run"),
+    _attribute(
+        "dropout",
+        Codec(_parse_dropout, _DROPOUT_GRAMMAR, lambda dropout: ":".join(_show_fields(dropout))),
+        "zeroes random results",
+    ),
+    _attribute(
+        "rounding_mode",
+        Codec(_parse_rounding, "ARG:environment|stochastic[:SEED][+...]", _show_rounding),
+        "how outputs round",
+    ),
 )
 
 

@@ -22,7 +22,7 @@ def modernise(driver: str, name: str, value: str, dialect: Dialect) -> list[Spel
     if name == "attr-post-ops":
         return [(name, ",".join(_post_ops(item, dialect) for item in value.split(",")))]
     if name in ("attr-scales", "attr-zero-points"):
-        value = re.sub(r"(?<=[0-9*])_(?=[a-z]+[0-9]*:)", "+", value.lower())
+        value = re.sub(r"(?<=[0-9*])_(?=(src[01]?|wei|dst):)", "+", value.lower())
         if name == "attr-zero-points" and dialect < (3, 0):
             value = re.sub(r"\b(src|wei|dst):(?=-?[0-9])", r"\1:common:", value)
         return [(name, value)]
