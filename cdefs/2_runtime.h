@@ -24,6 +24,8 @@ int dnnl_stream_wait(stream);
 
 int dnnl_memory_desc_create_with_tag(md *, int, dims, int, int);
 int dnnl_memory_desc_create_with_strides(md *, int, dims, int, dims);
+int dnnl_memory_desc_reshape(md *, md, int, dims);
+int dnnl_memory_desc_permute_axes(md *, md, const int *);
 int dnnl_memory_desc_query(md, int, void *);
 size_t dnnl_memory_desc_get_size(md);
 int dnnl_memory_desc_equal(md, md);

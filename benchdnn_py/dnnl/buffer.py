@@ -20,16 +20,20 @@ _COPY_BLOCK = 1 << 20
 
 
 class Buffer:
-    def __init__(self, library: Library, md: Handle, layout: Layout) -> None:
+    def __init__(self, library: Library, md: Handle, layout: Layout, within: Array | None = None) -> None:
+        """`within` lends aligned bytes, which then have no guards."""
         self._library, self.md, self.layout = library, md, layout
-        guard, size = len(_GUARD), layout.nbytes
+        self._guards: tuple[memoryview, ...] = ()
+        self.bytes = self.elements = self._guarded_bytes() if within is None else within[: layout.nbytes]
+        self.memory = self._bind(library.ffi.from_buffer(self.bytes))
+
+    def _guarded_bytes(self) -> Array:
+        guard, size, ffi = len(_GUARD), self.layout.nbytes, self._library.ffi
         storage = np.empty(size + 2 * guard + _PAGE, np.uint8)
-        pointer = library.ffi.from_buffer(storage)
-        start = guard + -(int(library.ffi.cast("uintptr_t", pointer)) + guard) % _PAGE
+        start = guard + -(int(ffi.cast("uintptr_t", ffi.from_buffer(storage))) + guard) % _PAGE
         self._guards = storage.data[start - guard : start], storage.data[start + size : start + size + guard]
         self._guards[0][:] = self._guards[1][:] = _GUARD
-        self.bytes = self.elements = storage[start : start + size]
-        self.memory = self._bind(pointer + start)
+        return storage[start : start + size]
 
     def _bind(self, pointer: Handle) -> Handle:
         return self._library.create("memory", "memory_create", self.md, self._library.engine, pointer)
@@ -50,7 +54,7 @@ class Buffer:
             padded = np.zeros(layout.padded, values.dtype)
             padded[tuple(map(slice, layout.dims))] = values
             values = padded
-        target = self._split_view(dt)
+        target = self.view(dt)
         values = values.reshape(target.shape)
         if values.size <= _COPY_BLOCK:
             target[...] = values
@@ -70,7 +74,7 @@ class Buffer:
             reorder(self._library, self, plain)
             return plain.read(region)
         if not layout.blocks:
-            return self._split_view()[region]
+            return self.view()[region]
         outer, shape, trim = [], [], []
         for axis, cut in enumerate(region):
             block = layout.block(axis)
@@ -78,7 +82,7 @@ class Buffer:
             outer += [slice(first, last)] + [slice(None) for blocked, _ in layout.blocks if blocked == axis]
             shape.append((last - first) * block)
             trim.append(slice(cut.start - first * block, cut.stop - first * block))
-        return self._split_view()[tuple(outer)].reshape(shape)[tuple(trim)]
+        return self.view()[tuple(outer)].reshape(shape)[tuple(trim)]
 
     def poison(self) -> None:
         """NaN in every floating-point type, and an unlikely integer."""
@@ -88,7 +92,7 @@ class Buffer:
 
     @property
     def guards_hold(self) -> bool:
-        return self._guards[0].tobytes() == _GUARD == self._guards[1].tobytes()
+        return all(guard.tobytes() == _GUARD for guard in self._guards)
 
     @property
     def padding_is_zero(self) -> bool:
@@ -102,7 +106,7 @@ class Buffer:
             if size != padded
         )
 
-    def _split_view(self, dt: str | None = None) -> Array:
+    def view(self, dt: str | None = None) -> Array:
         """Each axis as its outer index followed by its inner blocks."""
         kind = numpy_type(dt or self.layout.dt)
         shape, strides = _split(self.layout, kind.itemsize)

@@ -25,6 +25,10 @@ DEFAULT_DRIVER = "conv"  # as in benchdnn up to 1.2
 _make_attr = memoised(make_attr)
 
 
+class _UnknownWord(Exception):
+    """A --word with no value: most likely a misspelt driver."""
+
+
 class Group(NamedTuple):
     """One descriptor under the options in force where it stood."""
 
@@ -117,7 +121,9 @@ class Reader:
                 if not token.file or self._driver is None:
                     self._standing.append(token)
                 if self._driver:
-                    self._lists |= _driver_lists(self._driver, name, value, self._dialect, tuple(self._drivers))
+                    self._lists |= _driver_lists(self._driver, name, value, self._dialect)
+        except _UnknownWord:
+            raise token.error(f"there is no such driver or option; {advice(name, self._drivers, '--')}") from None
         except UsageError as error:
             raise token.error(error) from None
 
@@ -183,9 +189,7 @@ def _default_lists(driver: type[Problem], dialect: Dialect) -> Lists:
 
 
 @memoised
-def _driver_lists(
-    driver: type[Problem], name: str, value: str | None, dialect: Dialect, others: tuple[str, ...]
-) -> Lists:
+def _driver_lists(driver: type[Problem], name: str, value: str | None, dialect: Dialect) -> Lists:
     known = _known_options(driver)
     spellings: Iterable[tuple[str, str | None]] = [(name, None)]
     if value is not None:
@@ -194,7 +198,7 @@ def _driver_lists(
     for modern_name, modern_value in spellings:
         if modern_name not in known:
             if value is None and name not in ("attr", "cfg", "batch"):
-                raise UsageError(f"there is no such driver or option; {advice(name, others, '--')}")
+                raise _UnknownWord
             shared = [*options_of(Settings), *options_of(Target), *options_of(RunOptions), "batch", "dialect"]
             hint = "write it as --NAME=VALUE" if value is None else advice(name, [*known, *shared], "--")
             raise UsageError(f"{driver.driver} has no such option; {hint}")

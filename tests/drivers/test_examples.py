@@ -15,7 +15,8 @@ from benchdnn_py.report.help import driver_help
 def written():
     for name in DRIVERS:
         try:
-            yield name, DRIVERS[name]
+            if not hasattr(DRIVERS[name], "run"):  # whole models have tests of their own
+                yield name, DRIVERS[name]
         except ModuleNotFoundError:
             continue
 
