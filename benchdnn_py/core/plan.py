@@ -114,6 +114,8 @@ class Plan:
     forward: Plan | None = None  # runs first if the library wants its workspace, or an input has no fill
     inplace: Mapping[str, str] = field(default_factory=dict)  # output -> the input whose memory it shares
     intermediate: Tensor | None = None  # what a fused depthwise convolution reads
+    setters: tuple[Call, ...] = ()  # further attribute functions, by their whole symbol
+    note: str = ""  # a caveat that goes into the result
     needs: tuple[str, ...] = ()  # features that older releases lack, as named in dnnl/features.py
     gap: str | None = None  # a documented limit of oneDNN that makes a refusal a skip
 

@@ -4,8 +4,17 @@ import re
 from functools import cache
 
 _NUMBERS = {
-    **{"src": 1, "src1": 2, "src2": 3, "src3": 4, "dst": 17, "dst1": 18, "dst2": 19},
-    **{"wei": 33, "wei1": 34, "wei2": 35, "wei3": 36, "bia": 41},
+    **{"src": 1, "src1": 2, "src2": 3, "dst": 17, "wei": 33, "bia": 41},
+    **{
+        "src_layer": 1,
+        "src_iter": 2,
+        "src_iter_c": 3,
+        "attention": 4,
+        "dst_layer": 17,
+        "dst_iter": 18,
+        "dst_iter_c": 19,
+    },
+    **{"wei_layer": 33, "wei_iter": 34, "wei_peephole": 35, "wei_projection": 36},
     **{"mean": 49, "variance": 50, "scale": 51, "shift": 52, "workspace": 64, "scratchpad": 80},
     **{"diff_scale": 255, "diff_shift": 256},
     **{"scales": 4096, "zero_points": 8192, "dw": 16384, "precomputed_reductions": 512},

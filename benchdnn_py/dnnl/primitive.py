@@ -11,7 +11,7 @@ from benchdnn_py.dnnl.arguments import argument_number
 from benchdnn_py.dnnl.attributes import create_attributes
 from benchdnn_py.dnnl.features import require_features
 from benchdnn_py.dnnl.layout import Layout, describe, layout_of, tag_of
-from benchdnn_py.dnnl.library import Handle, Library
+from benchdnn_py.dnnl.library import Handle, Library, LibraryError
 from benchdnn_py.dnnl.lowering import lower
 
 
@@ -38,12 +38,22 @@ class Descriptor:
             arguments.insert(0, library.engine)
         name, revision, _ = plan.call.function.partition("_v2")
         function = f"{name}_primitive_desc_create{revision}"
-        self.pd = library.create("pd", function, *arguments, create_attributes(library, plan))
+        self.pd = library.create("pd", function, *arguments, self._attributes())
         self.impl = self._impl()
         while any(part in self.impl for part in skip_impl) or not any(part in self.impl for part in only_impl or ("",)):
             if library.c.dnnl_primitive_desc_next_impl(self.pd):
                 raise Skip(f"{'--impl' if only_impl else '--skip-impl'} leaves no kernel; the last was {self.impl}")
             self.impl = self._impl()
+
+    def _attributes(self) -> Handle:
+        library = self.library
+        handle = create_attributes(library, self.plan)
+        for setter in self.plan.setters:
+            if not hasattr(library.c, setter.function):
+                raise Skip(f"this build of oneDNN does not export {setter.function}")
+            if status := getattr(library.c, setter.function)(handle, *setter.args):
+                raise LibraryError(setter.function, library.name_of("status", status))
+        return handle
 
     def _argument(self, value: Any) -> Any:
         library = self.library
