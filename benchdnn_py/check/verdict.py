@@ -9,6 +9,7 @@ import numpy as np
 from benchdnn_py.check.compare import Tally
 from benchdnn_py.check.expected import Expected
 from benchdnn_py.check.fill import generate, viewed
+from benchdnn_py.check.given import with_rounded_sums
 from benchdnn_py.core import parallel
 from benchdnn_py.core.executable import Executable
 from benchdnn_py.core.operands import outputs
@@ -32,6 +33,8 @@ def load(plan: Plan, executable: Executable, given: Mapping[str, Array] | None =
 
 
 def check(plan: Plan, executable: Executable, given: Mapping[str, Array] | None = None) -> Result:
+    if given:
+        plan = with_rounded_sums(plan)
     inputs = load(plan, executable, given)
     executable.run()
     start = time.perf_counter()
