@@ -15,7 +15,14 @@ from benchdnn_py.syntax import batch
 from benchdnn_py.syntax.request import Request
 
 SHAPE = "ic4ih5oc4kh3"
-CLEAN = '# layers\n--dir=BWD_D --stag=nhwc\nic4ih5oc4kh3n"one" # first\n\n--reset --dt=u8:s8:\\\n  u8 mb1ic8iw9oc8kw1\n--mb=3\n'
+CLEAN = """# layers
+--dir=BWD_D --stag=nhwc
+ic4ih5oc4kh3n"one" # first
+
+--reset --dt=u8:s8:\\
+  u8 mb1ic8iw9oc8kw1
+--mb=3
+"""
 
 
 @pytest.mark.parametrize(
