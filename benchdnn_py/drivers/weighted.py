@@ -1,11 +1,13 @@
 """What convolution, deconvolution and inner product share: options, tensors and their fills."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from benchdnn_py.core.dtypes import INT8, is_integer
+from benchdnn_py.core.errors import UsageError
 from benchdnn_py.core.fills import product_fills
 from benchdnn_py.core.plan import Dims, Tensor, along, channels_last
+from benchdnn_py.core.tags import ANY
 from benchdnn_py.drivers.common import direction, is_forward
 from benchdnn_py.syntax.options import option
 from benchdnn_py.syntax.problem import Problem
@@ -19,10 +21,25 @@ class Operands(NamedTuple):
     dst: Tensor
 
 
+def types() -> Any:
+    """The --dt option."""
+    return option(joined(DT, 3, "DT|SRC:WEI:DST"), "f32", "data types; --cfg=u8s8u8 works too")
+
+
+def strided(strides: tuple[Dims | None, ...], *tensors: Tensor) -> list[Tensor]:
+    """Each tensor with its part of --strides."""
+    for tensor, own in zip(tensors, strides, strict=True):
+        if own and tensor.tag != ANY:
+            raise UsageError(f"{tensor.name} has both a tag and strides; give one of them")
+        if own and len(own) != len(tensor.dims):
+            raise UsageError(f"{tensor.name} has {len(tensor.dims)} dimensions but {len(own)} strides")
+    return [tensor._replace(strides=own) if own else tensor for tensor, own in zip(tensors, strides, strict=True)]
+
+
 @dataclass(frozen=True, kw_only=True)
 class Weighted(Problem):
     dir: str = direction("FWD_B", "FWD_D", "FWD_I", "BWD_D", "BWD_W", "BWD_WB")
-    dt: tuple[str, str, str] = option(joined(DT, 3, "DT|SRC:WEI:DST"), "f32", "data types; --cfg=u8s8u8 works too")
+    dt: tuple[str, str, str] = types()
     bia_dt: str = option(OPTIONAL_DT, "undef", "adds a bias of this type; FWD_B and BWD_WB have an f32 one without it")
     stag: str = option(TAG, "any", "layout of the source")
     wtag: str = option(TAG, "any", "layout of the weights")
