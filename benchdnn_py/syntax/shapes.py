@@ -50,3 +50,20 @@ DIMS_LIST = Descriptor(
     lambda shapes: {"dims": _show_several(shapes)},
     name_prefix="_n",
 )
+
+
+def _parse_pair(text: str, dialect: Dialect) -> tuple[tuple[Dims, ...], str]:
+    shapes, name = _parse_several(text, dialect)
+    if len(shapes) != 2:
+        raise UsageError(f"expected two shapes joined by ':', as in 2x8x8:1x8x1, not {len(shapes)}")
+    return shapes, name
+
+
+DIMS_PAIR = DIMS_LIST._replace(parse=_parse_pair)
+
+
+def reduced_axes(full: Dims, part: Dims) -> Dims:
+    """The axes along which `part` has size 1 and `full` another."""
+    if any(size not in (1, whole) for whole, size in zip(full, part, strict=True)):
+        raise UsageError("each dimension of the second shape must be 1 or that of the first")
+    return tuple(axis for axis, size in enumerate(part) if size != full[axis])
