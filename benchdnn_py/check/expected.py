@@ -17,7 +17,7 @@ class Expected:
         self._dims = first.shape or first.dims
         is_dynamic = any(quant.policy in DYNAMIC for quant in plan.attr.scales)  # a cut could part a group
         self.regions = regions(self._dims, () if is_dynamic else plan.split, plan.block_size)
-        self._tensors = (*plan.reads, *operands(plan))
+        self._tensors = (*plan.reads, *plan.recalls, *operands(plan))
         self._inputs = {tensor.name: viewed(inputs[tensor.name], tensor) for tensor in self._tensors}
         for tensor in plan.reads:
             if (zero_point := self._inputs.get(f"zero_points:{tensor.name}")) is not None:
@@ -29,7 +29,12 @@ class Expected:
         if tensor.whole or len(dims) != len(region) or len(self.regions) == 1:
             return tuple([slice(0, size) for size in dims])
         return tuple(
-            [cut if size == full else slice(0, size) for cut, size, full in zip(region, dims, self._dims, strict=True)]
+            [
+                slice(cut.start * size // full, -(-cut.stop * size // full))
+                if size == full or tensor.coarse
+                else slice(0, size)
+                for cut, size, full in zip(region, dims, self._dims, strict=True)
+            ]
         )
 
     def block(self, region: Region) -> dict[str, Estimate]:

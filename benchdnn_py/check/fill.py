@@ -25,7 +25,7 @@ def generate(plan: Plan, given: Mapping[str, Array] | None = None) -> dict[str, 
     inputs: dict[str, Array] = {}
     extras = operands(plan)
     derived = [tensor for tensor in extras if callable(tensor.fill)]
-    for tensor in (*(tensor for tensor in extras if not callable(tensor.fill)), *plan.reads, *derived):
+    for tensor in (*(tensor for tensor in extras if not callable(tensor.fill)), *plan.reads, *plan.recalls, *derived):
         if tensor.name in given:
             inputs[tensor.name] = _stored(given[tensor.name], tensor)
         elif isinstance(tensor.fill, Fill):

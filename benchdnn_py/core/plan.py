@@ -52,6 +52,7 @@ class Tensor(NamedTuple):
     whole: bool = False  # every block of the reference gets all of this input, or gives a term of this output
     oc_mask: int = 2  # what the per_oc policy means for this tensor
     strides: Dims | None = None  # in place of the tag
+    coarse: bool = False  # one element stands for a run of the first output's, and is cut with it
     groups: Dims | None = None  # the reference sees each element repeated this often along each axis
     runtime_mask: int = 0  # dimensions that the primitive learns only when it runs
 
@@ -88,6 +89,9 @@ class Call(NamedTuple):
     args: tuple[Any, ...]
 
 
+ZERO_PAD = Call("zero_pad", ())  # no primitive: a plain function that clears the padding of dst
+
+
 class Block(dict[str, Array]):
     """The inputs of one region of the output: f32 arrays by tensor name, with zero points subtracted."""
 
@@ -114,6 +118,8 @@ class Plan:
     forward: Plan | None = None  # runs first if the library wants its workspace, or an input has no fill
     inplace: Mapping[str, str] = field(default_factory=dict)  # output -> the input whose memory it shares
     intermediate: Tensor | None = None  # what a fused depthwise convolution reads
+    recalls: tuple[Tensor, ...] = ()  # inputs of the forward pass that only the reference reads
+    unspecified: tuple[str, ...] = ()  # outputs that the library wants memory for but does not define
     setters: tuple[Call, ...] = ()  # further attribute functions, by their whole symbol
     note: str = ""  # a caveat that goes into the result
     needs: tuple[str, ...] = ()  # features that older releases lack, as named in dnnl/features.py

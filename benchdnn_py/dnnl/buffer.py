@@ -41,8 +41,8 @@ class Buffer:
     def refresh(self) -> None:
         """Called once the library has written."""
 
-    def write(self, values: Array, dt: str | None = None) -> None:
-        """Store `values`, perhaps as another type of the same size. Padding becomes zero."""
+    def write(self, values: Array, dt: str | None = None, padding: float = 0) -> None:
+        """Store `values`, perhaps as another type of the same size, and `padding` around them."""
         layout = self.layout
         if not values.size:
             return
@@ -51,7 +51,7 @@ class Buffer:
             plain.write(values)
             return reorder(self._library, plain, self)
         if layout.padded != layout.dims:
-            padded = np.zeros(layout.padded, values.dtype)
+            padded = np.full(layout.padded, padding, values.dtype)
             padded[tuple(map(slice, layout.dims))] = values
             values = padded
         target = self.view(dt)

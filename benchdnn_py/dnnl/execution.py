@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from functools import partial
 
 from benchdnn_py.core.errors import Skip
-from benchdnn_py.core.plan import Array, Region
+from benchdnn_py.core.plan import ZERO_PAD, Array, Region
 from benchdnn_py.dnnl.arguments import argument_number
 from benchdnn_py.dnnl.buffer import Buffer
 from benchdnn_py.dnnl.library import LibraryError
@@ -41,9 +41,13 @@ class Execution:
         self.call: Callable[[], int] = partial(
             library.c.dnnl_primitive_execute, primitive.handle, library.stream, len(pairs), arguments
         )
+        if plan.call is ZERO_PAD:
+            self.call = partial(library.c.dnnl_impl_zero_pad, self.buffers["dst"].memory, library.stream)
 
     def load(self, inputs: Mapping[str, Array]) -> None:
         inputs = self._primitive.descriptor.lowering.translate(inputs)
+        if self._plan.call is ZERO_PAD:
+            return self.buffers["src"].write(inputs["src"], padding=1)
         for tensor in self._primitive.outputs:
             if tensor.name not in inputs and tensor.name not in self._plan.inplace:
                 self.buffers[tensor.name].poison()

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from benchdnn_py.core.errors import Skip
 from benchdnn_py.core.operands import operands, outputs
-from benchdnn_py.core.plan import ENGINE, Const, Plan, Tensor
+from benchdnn_py.core.plan import ENGINE, ZERO_PAD, Const, Plan, Tensor
 from benchdnn_py.core.tags import ANY
 from benchdnn_py.dnnl.arguments import argument_number
 from benchdnn_py.dnnl.attributes import create_attributes
@@ -33,6 +33,10 @@ class Descriptor:
         self.plan = plan = self.lowering.plan
         self.hint: Descriptor | None = None
         self._alive: list[Handle] = []  # a C array does not keep its elements
+        self.pd: Handle = None
+        self.impl = ""
+        if plan.call is ZERO_PAD:
+            return
         arguments = [self._argument(each) for each in plan.call.args]
         if not any(each is ENGINE for each in plan.call.args):
             arguments.insert(0, library.engine)
@@ -87,6 +91,8 @@ class Descriptor:
     @property
     def private_bytes(self) -> int:
         """The scratchpad that the library allocates for itself."""
+        if not self.pd:
+            return 0
         size = self.library.ffi.new("int64_t *")
         self.library.call("primitive_desc_query", self.pd, self.library.const("query_memory_consumption_s64"), 0, size)
         return size[0]
@@ -98,8 +104,8 @@ class Primitive:
         self.inputs = (*plan.reads, *operands(plan))
         self.outputs = outputs(plan)
         self.slots = {tensor.name: descriptor.slot(tensor) for tensor in (*self.inputs, *self.outputs)}
-        for name in ("workspace", "scratchpad")[: 1 + (plan.attr.scratchpad == "user")]:
-            if (slot := descriptor.slot(name)).layout.nbytes:
+        for name in (*plan.unspecified, "workspace", *["scratchpad"] * (plan.attr.scratchpad == "user")):
+            if descriptor.pd and (slot := descriptor.slot(name)).layout.nbytes:
                 self.slots[name] = slot
         self.handle: Handle = None
         self.create_ms = 0.0
@@ -107,12 +113,22 @@ class Primitive:
     def create(self) -> None:
         """Generates the kernel and allocates its scratchpad, so it waits until the memory is known to suffice."""
         start = time.perf_counter()
-        self.handle = self.descriptor.library.create("primitive", "primitive_create", self.descriptor.pd)
+        if self.descriptor.pd:
+            self.handle = self.descriptor.library.create("primitive", "primitive_create", self.descriptor.pd)
         self.create_ms = (time.perf_counter() - start) * 1e3
 
     @property
     def nbytes(self) -> int:
         return sum(slot.layout.nbytes for slot in self.slots.values()) + self.descriptor.private_bytes
+
+    @property
+    def traffic(self) -> tuple[int, int]:
+        """The bytes that one run reads, and those that it writes."""
+        plan = self.descriptor.plan
+        written = sum(tensor.nbytes for tensor in plan.writes)
+        if plan.call is ZERO_PAD:
+            return 0, self.slots["dst"].layout.nbytes - written
+        return sum(tensor.nbytes for tensor in self.inputs), written
 
     @property
     def layouts(self) -> str:

@@ -17,8 +17,8 @@ class NibbleBuffer(Buffer):
         super().__init__(library, md, layout)
         self.elements = np.zeros(2 * layout.nbytes, np.uint8)
 
-    def write(self, values: Array, dt: str | None = None) -> None:
-        super().write(values, dt)
+    def write(self, values: Array, dt: str | None = None, padding: float = 0) -> None:
+        super().write(values, dt, padding)
         if is_addressable(self.layout):
             self.bytes[:] = self.elements[::2] & 15 | self.elements[1::2] << 4
 
@@ -34,7 +34,7 @@ class HostScalar(Buffer):
     def _bind(self, pointer: Handle) -> Handle:
         return self._library.create("memory", "memory_create_host_scalar", self.md, pointer)
 
-    def write(self, values: Array, dt: str | None = None) -> None:
+    def write(self, values: Array, dt: str | None = None, padding: float = 0) -> None:
         value = values.ravel().astype(numpy_type(self.layout.dt)).view(np.uint8)
         self._library.call("memory_set_host_scalar_value", self.memory, self._library.ffi.from_buffer(value))
 

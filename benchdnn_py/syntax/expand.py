@@ -90,6 +90,7 @@ class Reader:
         self._settings = Settings()
         self._target_lists: Lists = {entry.field: (None,) for entry in options_of(Target).values()}
         self._targets: tuple[Target, ...] = (Target(),)
+        self._last_shapes: list[Token] = []
         self._standing: list[Token] = []  # driver options that outlast a batch's switch of driver
 
     def groups(self, tokens: Iterable[Token]) -> Iterator[Group]:
@@ -97,12 +98,25 @@ class Reader:
             word = token.text
             if (name := word.lower().removeprefix("--")) in self._drivers:
                 self._select(name, keep_standing=bool(token.file) or self._driver is None)
-            elif word.startswith("-"):
+            elif word.startswith("-") and word.lower() != "--run":
                 self._read_option(token)
             else:
-                yield self._group(token)
+                yield from map(self._group, self._descriptors(token))
         if self._driver is None:
             self._select(DEFAULT_DRIVER, keep_standing=True)  # a misspelt driver is among the standing options
+
+    def _descriptors(self, token: Token) -> list[Token]:
+        takes_lists = self._driver and era_of(self._driver.driver).takes_shape_lists
+        if token.text.lower() == "--run":
+            if not (takes_lists and self._last_shapes):
+                raise token.error("it repeats the last shapes of the reorder driver, and there are none")
+            return self._last_shapes
+        if not takes_lists:
+            return [token]
+        is_list = re.fullmatch(r"[0-9xX,]+", token.text)  # a name may hold commas
+        shapes = token.text.split(",") if is_list else [token.text]
+        self._last_shapes = [token._replace(text=shape) for shape in shapes]
+        return self._last_shapes
 
     def _select(self, name: str, keep_standing: bool) -> type[Problem]:
         """Naming a driver starts it afresh, so that repro lines can follow one another."""
@@ -153,7 +167,8 @@ class Reader:
         return True
 
     def _reset(self) -> None:
-        self._lists, self._standing = {}, []
+        kept = era_of(self._driver.driver).outlasts_reset(self._dialect) if self._driver else ()
+        self._lists, self._standing = {field: self._lists[field] for field in kept if field in self._lists}, []
         cleared: dict[str, Any] = {"match": None, "allow_unimpl": False}
         if not (1, 4) <= self._dialect < (3, 7):
             cleared["skip_impl"] = ()

@@ -21,6 +21,10 @@ class Era(NamedTuple):
     variants: Callable[[Values, Dialect], Iterable[Values]] | None = None
     # Options with no current spelling. `variants` takes their fields out of the values.
     retired: tuple[Option, ...] = ()
+    # Fields whose lists --reset leaves alone.
+    outlasts_reset: Callable[[Dialect], tuple[str, ...]] = lambda dialect: ()
+    # Descriptors may be a comma list, and --run repeats the last one.
+    takes_shape_lists: bool = False
 
 
 @cache
