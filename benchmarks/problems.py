@@ -40,23 +40,24 @@ def draw(driver, size, rng: random.Random):
     other = pick([dims, f"1x{channels}x1x1"])
     flags = f"--flags={'G' if kind == 'int8' and driver == 'bnorm' else ''}CH"
     training = "--dir=BWD_DW" if backward else dir
-    activation = "relu" if kind == "int8" else pick(["relu", "tanh", "gelu_erf", "gelu_tanh", "logistic", "swish"])
+    activation = "relu" if kind == "int8" else pick(["relu", "tanh", "gelu_erf", "gelu_tanh", "logistic", "mish"])
+    types, group = f"--sdt={dt} --ddt={dt}", math.gcd(channels, 4)
     return {
         "bnorm": f"{training} --dt={dt} --tag={'axb' if kind == 'int8' else tag} {flags} {image}",
         "gnorm": f"{training} --dt={dt} --tag={tag} {flags} g{math.gcd(channels, 8)}{image}",
         "lnorm": f"{training} --dt={dt} {flags} {mb}x{side * side}x{channels}",
         "pool": f"{dir} --dt={dt} --tag=axb --alg={pick(['max', 'avg_np'])} {image}kh3sh{pick([1, 2])}ph1",
         "lrn": f"--dir={'BWD_D' if backward else 'FWD_D'} --tag={tag} {image}",
-        "resampling": f"{dir} --sdt={dt} --ddt={dt} --tag={tag} --alg={pick(['nearest', 'linear'])} {image}oh{side * 3 // 2}",
-        "eltwise": f"{dir} --dt={dt} --tag={tag} --alg={activation} --alpha={int(activation == 'swish')} --beta=0 {dims}",
-        "softmax": f"{dir} --sdt={dt} --ddt={dt} --axis=2 {mb}x{side * side}x{channels}",
+        "resampling": f"{dir} {types} --tag={tag} --alg={pick(['nearest', 'linear'])} {image}oh{side * 3 // 2}",
+        "eltwise": f"{dir} --dt={dt} --tag={tag} --alg={activation} --alpha=0 --beta=0 {dims}",
+        "softmax": f"{dir} {types} --axis=2 {mb}x{side * side}x{channels}",
         "binary": f"--sdt={dt}:{dt} --ddt={dt} --stag={tag}:{tag} --alg={pick(['add', 'mul', 'max'])} {dims}:{other}",
         "prelu": f"--dir={'BWD_DW' if backward else 'FWD_D'} --sdt={dt}:{dt} --stag={tag}:{tag} {dims}:{other}",
         "reduction": f"--sdt={dt} --stag={tag} --alg={pick(['sum', 'max', 'mean'])} {dims}:{mb}x{channels}x1x1",
         "reorder": f"--sdt=f32 --ddt={dt} --stag={tag} --dtag={pick(['abx', 'axb', 'aBx16b'])} {dims}",
-        "concat": f"--sdt={dt} --ddt={dt} --stag={tag} --axis=1 {dims}:{dims}",
+        "concat": f"{types} --stag={tag} --axis=1 {dims}:{dims}",
         "sum": f"--sdt={dt}:{dt} --ddt={dt} --stag={tag} {dims}",
-        "shuffle": f"--dir={'BWD_D' if backward else 'FWD_D'} --dt={dt} --tag={tag} --group={math.gcd(channels, 4)} {dims}",
+        "shuffle": f"--dir={'BWD_D' if backward else 'FWD_D'} --dt={dt} --tag={tag} --group={group} {dims}",
         "zeropad": f"--dt={dt} --tag=aBx16b {mb}x{channels + 1}x{side}x{side}",
     }[driver]
 
