@@ -39,6 +39,11 @@ class Fill(NamedTuple):
 Derived = Callable[[Mapping[str, Array]], Array]  # computes an input from the inputs listed before it
 
 
+class Sparse(NamedTuple):
+    encoding: str
+    dims: Dims
+
+
 class Tensor(NamedTuple):
     """One execution argument. It owns no memory."""
 
@@ -54,6 +59,7 @@ class Tensor(NamedTuple):
     strides: Dims | None = None  # in place of the tag
     coarse: bool = False  # one element stands for a run of the first output's, and is cut with it
     groups: Dims | None = None  # the reference sees each element repeated this often along each axis
+    sparse: Sparse | None = None  # the matrix whose nonzero values this vector holds
     runtime_mask: int = 0  # dimensions that the primitive learns only when it runs
 
     @property

@@ -46,6 +46,10 @@ class Group(NamedTuple):
         """The product of the lists. A driver's era may drop or add problems."""
         return math.prod(map(len, self.lists.values())) * len(self.targets)
 
+    @property
+    def size_is_exact(self) -> bool:
+        return not (self.settings.match or era_of(self.driver.driver).variants or _conditional(self.driver))
+
     def problems(self) -> Iterator[Problem]:
         return self._problems(itertools.product(*self.lists.values()))
 
@@ -58,6 +62,10 @@ class Group(NamedTuple):
         driver, with_mb, variants = self.driver, self.driver.descriptor.with_mb, era_of(self.driver.driver).variants
         for chosen in combinations:
             values = dict(zip(self.lists, chosen, strict=True))
+            idle = [entry for entry, switch in _conditional(driver) if values[switch.field] == switch.default]
+            if any(values[entry.field] != self.lists[entry.field][0] for entry in idle):
+                continue
+            values |= {entry.field: entry.default for entry in idle}
             values["attr"] = _make_attr(tuple([values.pop(entry.field) for entry in ATTRIBUTES]))
             mb = values.pop("mb", 0)
             values["shape"] = with_mb(self.shape, mb) if mb and with_mb else self.shape
@@ -187,6 +195,13 @@ class Reader:
 @memoised
 def _parse_descriptor(driver: type[Problem], text: str, dialect: Dialect) -> tuple[Any, str]:
     return driver.descriptor.parse(text, dialect)
+
+
+@memoised
+def _conditional(driver: type[Problem]) -> list[tuple[Option, Option]]:
+    """Each option that depends on another, with that other."""
+    by_field = {entry.field: entry for entry in driver_options(driver).values()}
+    return [(entry, by_field[entry.only_with]) for entry in by_field.values() if entry.only_with]
 
 
 @memoised

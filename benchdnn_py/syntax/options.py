@@ -15,6 +15,7 @@ class Option(NamedTuple):
     field: str = ""
     late: bool = False  # varies faster than the attributes in a product of lists
     is_list: bool = True
+    only_with: str = ""  # a field: this list multiplies only where that one is not at its default
 
     def parse(self, text: str) -> tuple[Any, ...]:
         """The values of a comma list. An empty item is the default."""
