@@ -31,6 +31,7 @@ size_t dnnl_memory_desc_get_size(md);
 int dnnl_memory_desc_equal(md, md);
 int dnnl_memory_desc_destroy(md);
 int dnnl_memory_create(memory *, md, engine, void *);
+int dnnl_memory_set_data_handle(memory, void *);
 int dnnl_memory_destroy(memory);
 
 int dnnl_primitive_attr_create(attr *);

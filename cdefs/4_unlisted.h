@@ -9,3 +9,4 @@ int dnnl_impl_zero_pad(memory, stream);
 /* From the OpenMP runtime that the library really uses. */
 int omp_get_max_threads(void);
 void omp_set_num_threads(int);
+int omp_pause_resource_all(int);

@@ -41,6 +41,10 @@ class Execution:
         self.call: Callable[[], int] = partial(
             library.c.dnnl_primitive_execute, primitive.handle, library.stream, len(pairs), arguments
         )
+        # The cost of calling from Python: the library returns at once on a null primitive.
+        self.idle_call: Callable[[], int] = partial(
+            library.c.dnnl_primitive_execute, library.ffi.NULL, library.stream, len(pairs), arguments
+        )
         if plan.call is ZERO_PAD:
             self.call = partial(library.c.dnnl_impl_zero_pad, self.buffers["dst"].memory, library.stream)
 

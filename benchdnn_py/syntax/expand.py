@@ -1,6 +1,5 @@
 """Sticky options and their comma lists, multiplied lazily into jobs."""
 
-import dataclasses
 import itertools
 import math
 import re
@@ -155,11 +154,11 @@ class Reader:
         elif name == "dialect":
             self._dialect = parse_dialect(value or "")
         elif entry := options_of(Settings).get(name):
-            if value and name == "skip-impl":
+            if value and name.endswith("impl"):
                 value = re.sub("[\"']", "", value.replace(":", ",") if self._dialect < (2, 4) else value)
             elif value and token.file:
                 value = value.strip("\"'")
-            self._settings = dataclasses.replace(self._settings, **{entry.field: parse_option(entry, value)[0]})
+            self._settings = self._settings.given(entry.field, parse_option(entry, value)[0])
         elif entry := options_of(Target).get(name):
             self._target_lists[entry.field] = parse_option(entry, value)
             combinations = itertools.product(*self._target_lists.values())
@@ -177,10 +176,7 @@ class Reader:
     def _reset(self) -> None:
         kept = era_of(self._driver.driver).outlasts_reset(self._dialect) if self._driver else ()
         self._lists, self._standing = {field: self._lists[field] for field in kept if field in self._lists}, []
-        cleared: dict[str, Any] = {"match": None, "allow_unimpl": False}
-        if not (1, 4) <= self._dialect < (3, 7):
-            cleared["skip_impl"] = ()
-        self._settings = dataclasses.replace(self._settings, **cleared)
+        self._settings = self._settings.after_reset(keeps_skip_impl=(1, 4) <= self._dialect < (3, 7))
 
     def _group(self, token: Token) -> Group:
         driver = self._driver or self._select(DEFAULT_DRIVER, keep_standing=True)
