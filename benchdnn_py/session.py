@@ -5,7 +5,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from benchdnn_py.core.result import Result
-from benchdnn_py.report.schema import row
+from benchdnn_py.report.schema import rows
 from benchdnn_py.report.store import Store, default_path
 from benchdnn_py.run.schedule import results
 from benchdnn_py.run.supervisor import Setup, Supervisor
@@ -41,5 +41,6 @@ class Session:
         options = self._request.options
         for job, result in results(self._request.jobs(), options, self._supervisor):
             if self.store:
-                self.store.add(row(job, result, options.label))
+                for row in rows(job, result, "", options.label):
+                    self.store.add(row)
             yield job, result

@@ -2,8 +2,6 @@
 
 from typing import Any
 
-import psutil
-
 from benchdnn_py.core.result import Result
 from benchdnn_py.syntax.options import options_of
 from benchdnn_py.syntax.problem import show_attr
@@ -34,11 +32,15 @@ def _number(field: Field, result: Result) -> float:
     ms = {"-": timing.min_ms, "0": timing.mean_ms, "+": timing.max_ms}[field.statistic] if timing else 0
     per_second = 1e3 / ms if ms else 0
     if field.name in ("freq", "clocks"):
+        import psutil
+
         hertz = psutil.cpu_freq().current * 1e6
         return (hertz if field.name == "freq" else hertz * ms / 1e3) / field.unit
     moved = result.read_bytes + result.written_bytes
+    create_ms, describe_ms = result.create_ms or 0, result.describe_ms or 0
     numbers = {
-        **{"time": ms, "ctime": result.create_ms or 0, "ops": result.flops, "flops": result.flops * per_second},
+        **{"ctime": create_ms, "cpdtime": describe_ms, "cptime": create_ms - describe_ms},
+        **{"time": ms, "ops": result.flops, "flops": result.flops * per_second},
         **{"ibytes": result.read_bytes, "obytes": result.written_bytes, "iobytes": moved, "bw": moved * per_second},
     }
     return numbers[field.name] / field.unit

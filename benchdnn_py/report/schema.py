@@ -1,10 +1,7 @@
-"""The columns of a results file, and one row of them. docs/results.md describes each."""
+"""The columns of a results file, and the rows of one result. docs/results.md describes each."""
 
-import platform
-import re
-from datetime import datetime, timezone
-from functools import cache
-from pathlib import Path
+import time
+from collections.abc import Iterator
 from typing import Any
 
 from benchdnn_py.core.result import Result
@@ -16,37 +13,49 @@ COLUMNS: dict[str, type] = {
     **{"status": str, "reason": str, "impl": str, "ref_kernel": bool, "layouts": str, "note": str},
     **{"errors": int, "total": int},
     **{"min_ms": float, "median_ms": float, "mean_ms": float, "max_ms": float, "samples": int, "create_ms": float},
-    **{"gflops": float, "gbps": float, "ops": float, "bytes": int},
-    **{"lib": str, "lib_version": str, "isa": str, "threads": int, "cpu": str, "host": str},
-    **{"label": str, "timestamp": str},
+    **{"ci_low_ms": float, "ci_high_ms": float, "noisy": bool, "stop_reason": str},
+    **{"round_medians_ms": str, "turn": int, "cold_cache": str},
+    **{"gflops": float, "gbps": float, "ops": float, "bytes": int, "logged_ms": float, "logged_calls": int},
+    **{"layer": str, "share": float, "alone_ms": float, "peak_bytes": int},
+    **{"lib": str, "lib_version": str, "lib_hash": str, "isa": str, "threads": int, "cpu": str, "host": str},
+    **{"affinity": str, "governor": str, "omp_env": str, "settings": str},
+    **{"label": str, "run_id": str, "timestamp": str, "raw_samples_ms": str},
 }
 
 
-def row(job: Job, result: Result, label: str) -> dict[str, Any]:
-    """What was not measured is absent."""
-    problem, moved = job.problem, result.read_bytes + result.written_bytes
-    values = {
-        **{"format_version": FORMAT_VERSION, "index": job.number, "problem": problem.key},
-        **{"name": problem.name.strip('"'), "driver": problem.driver, "mode": job.settings.mode},
+def rows(job: Job, result: Result, run_id: str, label: str) -> Iterator[dict[str, Any]]:
+    """A row for each part, then the problem's own. What was not measured is absent or None."""
+    problem, settings = job.problem, job.settings
+    shared = {
+        **{"format_version": FORMAT_VERSION, "index": job.number, "mode": settings.mode, "settings": job.conditions},
+        **{"label": label, "run_id": run_id, "timestamp": time.strftime("%Y-%m-%dT%H:%M:%S+00:00", time.gmtime())},
+    }
+    if result.build:
+        shared |= result.build._asdict()
+    if result.timing:
+        shared["cold_cache"] = str(settings.cold_cache)
+        shared["turn"] = job.turn if len(result.timing.round_medians_ms) > 1 else None
+    name = problem.name.strip('"')
+    for layer, key, outcome, columns in result.parts:
+        place = {"problem": key, "name": name, "driver": key.partition(" ")[0], "layer": layer}
+        yield shared | place | _measured(outcome) | dict(columns)
+    own = {"problem": problem.key, "name": name, "driver": problem.driver}
+    logged = {"logged_ms": settings.logged_ms, "logged_calls": settings.logged_calls}
+    yield shared | own | logged | _measured(result) | dict(result.columns or ())
+
+
+def _measured(result: Result) -> dict[str, Any]:
+    moved = result.read_bytes + result.written_bytes
+    values: dict[str, Any] = {
         **{"status": result.status, "reason": result.reason, "impl": result.impl, "layouts": result.layouts},
         **{"ref_kernel": result.is_reference_kernel if result.impl else None, "note": result.note},
         **{"errors": result.errors, "total": result.total, "create_ms": result.create_ms},
-        **{"ops": result.flops or None, "bytes": moved or None, "cpu": _cpu_name(), "host": platform.node()},
-        **{"label": label, "timestamp": datetime.now(timezone.utc).isoformat(timespec="seconds")},
+        **{"ops": result.flops or None, "bytes": moved or None},
     }
-    if result.build:
-        values |= result.build._asdict()
     if timing := result.timing:
         values |= timing._asdict()
-        values |= {
-            "gflops": result.flops / timing.median_ms / 1e6 or None,
-            "gbps": moved / timing.median_ms / 1e6 or None,
-        }
+        for column in ("round_medians_ms", "raw_samples_ms"):
+            values[column] = " ".join([f"{ms:.7g}" for ms in values[column]])
+        values["gflops"] = result.flops / timing.median_ms / 1e6 or None
+        values["gbps"] = moved / timing.median_ms / 1e6 or None
     return values
-
-
-@cache
-def _cpu_name() -> str:
-    cpuinfo = Path("/proc/cpuinfo")
-    found = re.search(r"model name\s*: (.*)", cpuinfo.read_text()) if cpuinfo.exists() else None
-    return found[1] if found else platform.processor()

@@ -12,7 +12,8 @@ from benchdnn_py.dnnl.library import Library, LibraryError
 from benchdnn_py.dnnl.primitive import Descriptor, Primitive
 from benchdnn_py.run.refusal import explain
 from benchdnn_py.syntax.request import Job
-from benchdnn_py.timing.sample import measure
+from benchdnn_py.timing.sample import Timer
+from benchdnn_py.timing.stop import Budget
 
 
 def execute(library: Library, job: Job, memory_limit: int) -> Result:
@@ -34,7 +35,7 @@ def _execute(library: Library, job: Job, memory_limit: int) -> Result:
     threads = job.target.threads or library.default_threads
     library.set_threads(problem.ctx_init or threads)
     try:
-        descriptor = Descriptor(library, plan, settings.skip_impl)
+        descriptor = Descriptor(library, plan, *settings.impl_filter)
     except LibraryError as error:
         return explain(library, problem, plan, error)
     primitive = Primitive(descriptor)
@@ -62,7 +63,7 @@ def _run(job: Job, plan: Plan, execution: Execution) -> Result:
         load(plan, execution)
         execution.run()
     if settings.times and result.status != "FAILED":
-        result.timing = measure(execution.call, settings.time_limit_ms, settings.fix_times_per_prb)
+        result.timing = Timer(Budget(settings.time_limit_ms, runs=settings.fix_times_per_prb)).measure(execution.call)
     return result
 
 

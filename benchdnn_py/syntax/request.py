@@ -1,8 +1,9 @@
 """A whole command line, validated before anything runs."""
 
 import contextlib
+import itertools
 import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -17,7 +18,12 @@ from benchdnn_py.syntax.settings import RunOptions, Settings, Target, basic_rege
 
 MAX_PROBLEMS = 100_000_000
 _BEFORE_DRIVER = ("mode", "max-ms-per-prb", "fix-times-per-prb")
-_AFTER_DRIVER = ("canonical", "skip-impl", "cpu-isa-hints", "attr-same-pd-check")
+_AFTER_DRIVER = (
+    *("canonical", "cold-cache", "skip-impl", "impl", "global-skip-impl", "global-impl", "cpu-isa-hints"),
+    *("attr-same-pd-check", "check-ref-impl"),
+)
+_UNREPEATED = ("precision", "rounds", "raw-samples", "allow-unimpl", "start")  # they shape a row but no repro line
+_MOST_INTERLEAVED = 8  # problems of one descriptor
 
 
 class Job(NamedTuple):
@@ -27,6 +33,7 @@ class Job(NamedTuple):
     problem: Problem
     settings: Settings
     target: Target
+    turn: int = 0  # the number of the first job that it is run together with
 
     @property
     def repro(self) -> str:
@@ -34,18 +41,29 @@ class Job(NamedTuple):
         head = _repro_head(problem.driver, settings, self.target)
         return f"{head} {problem.text(settings.canonical)}{problem.name_suffix}"
 
+    @property
+    def conditions(self) -> str:
+        """The settings that bear on its result, other than the mode and the library."""
+        return _conditions(self.settings, self.target)
+
+
+def _shown(owner: Any, names: Iterable[str]) -> list[str]:
+    entries = [options_of(type(owner))[name] for name in names]
+    return [entry.show(value) for entry in entries if (value := getattr(owner, entry.field)) != entry.default]
+
+
+@lru_cache(maxsize=256)
+def _conditions(settings: Settings, target: Target) -> str:
+    names = [name for name in (*_BEFORE_DRIVER, *_AFTER_DRIVER, *_UNREPEATED) if name not in ("mode", "canonical")]
+    return " ".join(word.removeprefix("--") for word in _shown(settings, names) + _shown(target, ("isa", "threads")))
+
 
 @lru_cache(maxsize=256)
 def _repro_head(driver: str, settings: Settings, target: Target) -> str:
-    def shown(owner: Any, names: Any) -> list[str]:
-        entries = [options_of(type(owner))[name] for name in names]
-        values = [(entry, getattr(owner, entry.field)) for entry in entries]
-        return [entry.show(value) for entry, value in values if value != entry.default]
-
     # A listing's lines are there to be run.
-    before = [word for word in shown(settings, _BEFORE_DRIVER) if word != "--mode=L"]
-    where = map(shlex.quote, shown(target, options_of(Target)))
-    return " ".join([*before, *where, f"--{driver}", *shown(settings, _AFTER_DRIVER)])
+    before = [word for word in _shown(settings, _BEFORE_DRIVER) if word != "--mode=L"]
+    where = map(shlex.quote, _shown(target, options_of(Target)))
+    return " ".join([*before, *where, f"--{driver}", *_shown(settings, _AFTER_DRIVER)])
 
 
 class Request:
@@ -60,15 +78,18 @@ class Request:
         self._validate()
 
     def jobs(self) -> Iterator[Job]:
-        """Lazily, in batch order. A shard keeps the numbers of the whole run, and a problem's targets together."""
+        """Lazily, in batch order. A shard keeps the numbers of the whole run, and the jobs of a turn together."""
         shard, shards = self.options.shard or (1, 1)
-        number = turn = 0
+        number = turns = 0
         for group in self._groups():
-            for problem in _matching(group):
-                if turn % shards == shard - 1:
-                    for offset, target in enumerate(group.targets):
-                        yield Job(number + offset, problem, group.settings, target)
-                number, turn = number + len(group.targets), turn + 1
+            settings, targets = group.settings, group.targets
+            for problems in _turns(group):
+                first, turns = number, turns + 1
+                for problem in problems:
+                    for target in targets:
+                        if turns % shards == shard % shards:
+                            yield Job(number, problem, settings, target, first)
+                        number += 1
 
     def _groups(self) -> Iterator[Group]:
         return Reader(self._drivers, self._dialect).groups(self._source)
@@ -76,7 +97,7 @@ class Request:
     def _validate(self) -> None:
         written, filtered = 0, bool(self.options.shard)
         for group in self._groups():
-            written += group.size
+            written += group.size * group.settings.repeats_per_prb
             if written > MAX_PROBLEMS:
                 raise group.token.error(f"the lists multiply to more than the limit of {MAX_PROBLEMS:,} problems")
             _check_fit(group)
@@ -90,6 +111,15 @@ class Request:
         self.size = sum(1 for _ in self.jobs()) if filtered else written
         if not self.size and not self.options.shard:
             raise UsageError(f"--match keeps none of the {written} problems; it is a POSIX basic regular expression")
+
+
+def _turns(group: Group) -> Iterator[Sequence[Problem]]:
+    """The few problems that option lists make of a descriptor are there to be compared, so they are timed together."""
+    settings, problems = group.settings, _matching(group)
+    if settings.mode in ("P", "CP") and group.size <= _MOST_INTERLEAVED * len(group.targets):
+        together = list(problems)
+        return itertools.repeat(together, settings.repeats_per_prb if together else 0)
+    return ((problem,) for problem in problems for _ in range(settings.repeats_per_prb))
 
 
 def _matching(group: Group) -> Iterator[Problem]:

@@ -1,19 +1,20 @@
 """Options that say how to run, not what."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from benchdnn_py.core.errors import UsageError
 from benchdnn_py.syntax.options import option
 from benchdnn_py.syntax.templates import parse_template
-from benchdnn_py.syntax.values import BOOL, TEXT, Codec, choice, integer, number, parse_float, parse_int
+from benchdnn_py.syntax.values import BOOL, TEXT, Codec, choice, integer, number, parse_float, parse_int, show_float
 
 ISAS = (
     *("sse41", "avx", "avx2", "avx2_vnni", "avx2_vnni_2", "avx512_core", "avx512_core_vnni", "avx512_core_bf16"),
     *("avx512_core_fp16", "avx512_core_amx", "avx512_core_amx_fp16", "avx10_2_512", "avx10_2_512_amx_2"),
 )
+SUMMARIES = ("failures", "impl", "impl-csv")
 _POSIX_CLASSES = {"digit": "0-9", "alpha": "a-zA-Z", "alnum": "a-zA-Z0-9", "lower": "a-z", "upper": "A-Z", "space": " "}
 
 
@@ -68,22 +69,66 @@ def _parse_shard(text: str) -> tuple[int, int]:
     return parse_int(index, 1, shards), shards
 
 
+def _parse_percent(text: str) -> float:
+    percent = parse_float(text.removesuffix("%"), 0)
+    if percent and not text.endswith("%"):
+        raise UsageError(f"write it with a % sign: {text}% or {100 * percent:g}%")
+    return percent / 100
+
+
+class ColdCache(NamedTuple):
+    arguments: str  # none, wei or all
+    tlb_bytes: int = 0
+
+    def __str__(self) -> str:
+        return self.arguments + (f"+tlb:{show_float(self.tlb_bytes / 2**20)}M" if self.tlb_bytes else "")
+
+
+def _parse_cold_cache(text: str) -> ColdCache:
+    found = re.fullmatch(r"([^+]*)(\+tlb(?::(.+))?)?", text.lower())
+    if not found:
+        raise UsageError("the only extension is +tlb[:SIZE], as in all+tlb:2G")
+    return ColdCache(choice("none", "wei", "all").parse(found[1]), _parse_bytes(found[3] or "1g") if found[2] else 0)
+
+
+def _parse_summary(text: str) -> tuple[str, ...]:
+    words = text.lower().split("+")
+    wanted = {choice(*SUMMARIES).parse(word.removeprefix("no-")): not word.startswith("no-") for word in words if word}
+    return tuple(name for name in SUMMARIES if wanted.get(name))
+
+
 def _setting(codec: Codec, default: str | None, help: str) -> Any:
     return option(codec, default, help, is_list=False)
 
 
-_MODE = choice("C", "P", "CP", "F", "R", "I", "L", aliases={"pc": "CP"})
+_MODE = choice("C", "P", "CP", "F", "S", "B", "R", "I", "L", aliases={"pc": "CP"})
 _SUBSTRINGS = Codec(lambda text: tuple(filter(None, text.split(","))), "TEXT[,...]", ",".join)
+_PERCENT = Codec(_parse_percent, "PERCENT%", lambda share: f"{100 * share:g}%")
+_COLD_CACHE = Codec(_parse_cold_cache, "none|wei|all[+tlb[:SIZE]]")
+_SUMMARY = Codec(_parse_summary, "[no-]failures|impl|impl-csv[+...]", "+".join)
+_RIVALS = {"impl": "skip_impl", "skip_impl": "impl", "global_impl": "global_skip_impl", "global_skip_impl": "global_impl"}
 
 
 @dataclass(frozen=True, kw_only=True)
 class Settings:
     """These apply to the problems after them."""
 
-    mode: str = _setting(_MODE, "C", "Check, Performance, both, Fast performance, Run once, Initialise or List")
+    mode: str = _setting(_MODE, "C", "Check, Performance, both, Fast, Simulate, Bitwise, Run once, Initialise or List")
     max_ms_per_prb: float | None = _setting(number(1e-3), None, "the longest that one problem is timed (3000; F: 10)")
     fix_times_per_prb: int = _setting(integer(0), "0", "time exactly this many runs")
+    precision: float = _setting(_PERCENT, "1%", "stop timing once the median is known this well; 0 uses all the time")
+    rounds: int | None = _setting(integer(1, 1000), None, "fresh processes that time each problem (1; variants: 6-20)")
+    raw_samples: bool = _setting(BOOL, "false", "keep every timed run in the results file")
+    cold_cache: ColdCache = _setting(_COLD_CACHE, "none", "time with these arguments out of the caches")
+    logged_ms: float | None = _setting(number(0), None, "the time of one call in an application's log")
+    logged_calls: int | None = _setting(integer(0, 2**53), None, "the number of calls in that log")
+    repeats_per_prb: int = _setting(integer(1), "1", "run each problem this many times")
     skip_impl: tuple[str, ...] = _setting(_SUBSTRINGS, "", "pass over kernels whose name holds any of these")
+    impl: tuple[str, ...] = _setting(_SUBSTRINGS, "", "take the first kernel whose name holds one of these")
+    global_skip_impl: tuple[str, ...] = _setting(_SUBSTRINGS, "", "--skip-impl that overrides batches and --reset")
+    global_impl: tuple[str, ...] = _setting(_SUBSTRINGS, "", "--impl that overrides batches and --reset")
+    check_ref_impl: bool = _setting(BOOL, "false", "fail if the kernel is a reference one")
+    summary: tuple[str, ...] = _setting(_SUMMARY, "", "end with the first failures, or a count of each kernel")
     match: str | None = _setting(_checked(basic_regex, "REGEX"), None, "keep problems whose repro line matches")
     start: int = _setting(integer(0), "0", "skip problems numbered below this")
     canonical: bool = _setting(BOOL, "false", "write defaults out in repro lines")
@@ -95,13 +140,31 @@ class Settings:
     verbose: int = _setting(integer(0), "0", "1 names each problem as it ends with its kernel; also -vN")
     engine: str = _setting(Codec(_parse_engine, "cpu"), "cpu", "only the CPU is supported")
 
+    def given(self, field: str, value: Any) -> "Settings":
+        """These settings after one more option. Of --impl and --skip-impl, the later holds."""
+        rival: dict[str, Any] = {_RIVALS[field]: ()} if field in _RIVALS else {}
+        return replace(self, **{field: value}, **rival)
+
+    def after_reset(self, keeps_skip_impl: bool) -> "Settings":
+        skip_impl = self.skip_impl if keeps_skip_impl else ()
+        return replace(
+            self, match=None, allow_unimpl=False, impl=(), skip_impl=skip_impl, logged_ms=None, logged_calls=None
+        )
+
+    @property
+    def impl_filter(self) -> tuple[tuple[str, ...], tuple[str, ...]]:
+        """The kernels to pass over, and the only ones to take."""
+        if self.global_skip_impl or self.global_impl:
+            return self.global_skip_impl, self.global_impl
+        return self.skip_impl, self.impl
+
     @property
     def checks(self) -> bool:
         return "C" in self.mode
 
     @property
     def times(self) -> bool:
-        return self.mode in ("P", "CP", "F")
+        return self.mode in ("P", "CP", "F", "S")
 
     @property
     def time_limit_ms(self) -> float:
@@ -137,5 +200,8 @@ class RunOptions:
 WITHOUT_EFFECT = {
     **dict.fromkeys(("fast-ref", "fast-ref-gpu", "mem-check", "allow-enum-tags-only"), BOOL),
     "memory-kind": choice("usm", "buffer", "usm_device", "usm_shared"),
+    "stream-kind": choice("def", "in_order", "out_of_order"),
+    "num-streams": integer(1),
+    "execution-mode": choice("direct", "graph"),
     "mode-modifier": choice("P", "M", "PM", "MP"),
 }

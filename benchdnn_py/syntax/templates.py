@@ -8,7 +8,7 @@ from benchdnn_py.core.errors import UsageError, advice
 
 _HEAD, _TAIL = "perf,%engine%,%impl%,%name%,", ",%Gops%,%-time%,%-Gflops%,%0time%,%0Gflops%"
 DEFAULT = f"{_HEAD}%prb%{_TAIL}"
-NUMBERS = ("ops", "flops", "bw", "time", "ctime", "clocks", "freq", "ibytes", "obytes", "iobytes")
+NUMBERS = ("ops", "flops", "bw", "time", "ctime", "cptime", "cpdtime", "clocks", "freq", "ibytes", "obytes", "iobytes")
 OPTIONS = (
     *("alg", "axis", "cfg", "dir", "dt", "sdt", "ddt", "tag", "stag", "wtag", "dtag", "stat_tag", "flags", "group"),
     *("mb", "prop", "activation", "direction", "ctx-init", "ctx-exe"),

@@ -1,21 +1,134 @@
 """The timed loop."""
 
-import statistics
-import time
-from collections.abc import Callable
+import gc
+import math
+from array import array
+from collections.abc import Callable, Sequence
+from time import perf_counter_ns
+from typing import Any
 
+import numpy as np
+
+from benchdnn_py.core.plan import Array
 from benchdnn_py.core.result import Timing
+from benchdnn_py.timing.interval import FEWEST, median, median_interval
+from benchdnn_py.timing.machine import core_waits_ns
+from benchdnn_py.timing.stop import Budget, stop_reason
 
-_FEWEST = 5
+Call = Callable[[], Any]
+_FIRST_LOOK_MS = 40  # over a shorter span a steady reading says little
+_LOOKS_GROW = 1.5
+_WARM_UP_MS = 5
+_TURN_MS = 10
+_LONG_MS = 50  # a run this long hardly feels what another process left in the caches
+_FEWEST_IN_TIME = 5  # as benchdnn
+_STARVED = 0.1  # the share of the time that a thread may wait for a core
 
 
-def measure(call: Callable[[], int], limit_ms: float, runs: int = 0) -> Timing:
-    """Times `call` for `limit_ms`, or exactly `runs` times, after one run to warm up."""
-    clock, samples = time.perf_counter_ns, []
-    call()
-    deadline = clock() + limit_ms * 1e6
-    while len(samples) < (runs or _FEWEST) or (not runs and clock() < deadline):
-        start = clock()
-        call()
-        samples.append((clock() - start) / 1e6)
-    return Timing(min(samples), statistics.median(samples), statistics.fmean(samples), max(samples), len(samples))
+class Timer:
+    """Times calls within a budget. With `give_way` it is one of several that take turns, for one round."""
+
+    def __init__(self, budget: Budget, give_way: Call | None = None) -> None:
+        self.budget, self._give_way = budget, give_way
+
+    def measure(
+        self, call: Call, *, before: Call | None = None, idle: Call | None = None, limit_ms: float = math.inf
+    ) -> Timing:
+        """`before` runs untimed ahead of each call. `idle` costs what calling costs, and is taken off."""
+        budget = self.budget._replace(limit_ms=min(limit_ms, self.budget.limit_ms))
+        loop = _Loop(call, before, _overhead_ns(idle) if idle else 0)
+        gc.disable()
+        try:
+            reason = _in_turns(loop, budget, self._give_way) if self._give_way else _alone(loop, budget)
+        finally:
+            gc.enable()
+        timing = self.summarise(loop.samples_ms, reason)
+        return timing._replace(noisy=timing.noisy or loop.waited_ms > _STARVED * loop.spent_ms)
+
+    def summarise(self, samples_ms: Sequence[float] | Array, reason: str = "runs") -> Timing:
+        values = np.asarray(samples_ms, float)
+        centre, interval = median(values), median_interval(values)
+        return Timing(
+            *(float(values.min()), centre, float(values.mean()), float(values.max()), len(values)),
+            ci_low_ms=interval.low if interval else None,
+            ci_high_ms=interval.high if interval else None,
+            # A round is judged by how it agrees with the other rounds.
+            noisy=not self._give_way and (not interval or self.budget.is_noisy(interval.spread)),
+            stop_reason=reason,
+            round_medians_ms=(centre,),
+            raw_samples_ms=tuple(values.tolist()) if self.budget.keeps_samples else (),
+        )
+
+
+class _Loop:
+    def __init__(self, call: Call, before: Call | None, overhead_ns: int) -> None:
+        self._call, self._before, self._overhead_ns = call, before, overhead_ns
+        self._samples = array("q")
+        self.pace_ms = 0.0  # of one run with all that surrounds it
+        self.spent_ms = self.waited_ms = 0.0
+
+    def __len__(self) -> int:
+        return len(self._samples)
+
+    @property
+    def samples_ms(self) -> Array:
+        return np.maximum(np.array(self._samples) - self._overhead_ns, 1) / 1e6
+
+    def warm_up(self, duration_ms: float) -> None:
+        self._run(array("q"), 1, duration_ms)
+
+    def sample(self, fewest: int, duration_ms: float) -> None:
+        waits = core_waits_ns()
+        self.spent_ms += self._run(self._samples, fewest, duration_ms)
+        self.waited_ms += max((now - waits.get(key, now) for key, now in core_waits_ns().items()), default=0) / 1e6
+
+    def _run(self, samples: "array[int]", fewest: int, duration_ms: float) -> float:
+        call, before, clock, record = self._call, self._before, perf_counter_ns, samples.append
+        begin, count = clock(), 0
+        deadline, end = begin + int(duration_ms * 1e6), begin
+        while end < deadline or count < fewest:
+            if before:
+                before()
+            start = clock()
+            call()
+            end = clock()
+            record(end - start)
+            count += 1
+        self.pace_ms = (end - begin) / 1e6 / max(count, 1)
+        return (end - begin) / 1e6
+
+
+def _overhead_ns(idle: Call) -> int:
+    loop = _Loop(idle, None, 0)
+    loop.sample(500, 0)
+    return int(loop.samples_ms.min() * 1e6)
+
+
+def _alone(loop: _Loop, budget: Budget) -> str:
+    if budget.warms_up:
+        loop.warm_up(min(_WARM_UP_MS, budget.limit_ms / 10))
+    if budget.runs:
+        loop.sample(budget.runs, 0)
+        return "runs"
+    loop.sample(_FEWEST_IN_TIME, min(_FIRST_LOOK_MS, budget.limit_ms))
+    if len(loop) < FEWEST and loop.spent_ms < budget.limit_ms:
+        loop.sample(FEWEST - len(loop), 0)
+    spreads: list[float] = []
+    while True:
+        if interval := median_interval(loop.samples_ms):
+            spreads.append(interval.spread)
+        if reason := stop_reason(spreads, loop.spent_ms, budget):
+            return reason
+        loop.sample(1, min(loop.spent_ms * (_LOOKS_GROW - 1), budget.limit_ms - loop.spent_ms))
+
+
+def _in_turns(loop: _Loop, budget: Budget, give_way: Call) -> str:
+    while len(loop) < budget.runs if budget.runs else loop.spent_ms < budget.limit_ms:
+        give_way()
+        if budget.warms_up and loop.pace_ms < _LONG_MS:
+            loop.warm_up(min(_WARM_UP_MS, budget.limit_ms / 10) / 2)
+        if budget.runs:
+            loop.sample(min(budget.runs - len(loop), math.ceil(_TURN_MS / (loop.pace_ms or _TURN_MS))), 0)
+        else:
+            loop.sample(1, min(_TURN_MS, budget.limit_ms - loop.spent_ms))
+    return "runs" if budget.runs else "time"
