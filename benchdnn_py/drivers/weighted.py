@@ -6,9 +6,11 @@ from typing import Any, NamedTuple
 from benchdnn_py.core.dtypes import INT8, is_integer
 from benchdnn_py.core.errors import UsageError
 from benchdnn_py.core.fills import product_fills
-from benchdnn_py.core.plan import Dims, Tensor, along, channels_last
+from benchdnn_py.core.plan import Array, Block, Dims, Tensor, along, channels_last
 from benchdnn_py.core.tags import ANY
 from benchdnn_py.drivers.common import direction, is_forward
+from benchdnn_py.reference.attributes import affine
+from benchdnn_py.reference.estimate import Estimate
 from benchdnn_py.syntax.options import option
 from benchdnn_py.syntax.problem import Problem
 from benchdnn_py.syntax.values import DT, OPTIONAL_DT, TAG, joined
@@ -36,6 +38,14 @@ def strided(strides: tuple[Dims | None, ...], *tensors: Tensor) -> list[Tensor]:
     return [tensor._replace(strides=own) if own else tensor for tensor, own in zip(tensors, strides, strict=True)]
 
 
+def scaled(accumulator: Array | Estimate, block: Block, prefix: str = "", src_scale: str = "scales:src") -> Estimate:
+    """`accumulator` with the scales of both inputs and the bias."""
+    if (scale := block.get(f"scales:{prefix}wei")) is not None:
+        scale = scale.reshape(-1, *[1] * (len(block.region) - 2))
+        scale = scale[block.region[1]] if len(scale) > 1 else scale
+    return affine(accumulator, block.get(src_scale), scale, bias=block.get(f"{prefix}bia"))
+
+
 @dataclass(frozen=True, kw_only=True)
 class Weighted(Problem):
     dir: str = direction("FWD_B", "FWD_D", "FWD_I", "BWD_D", "BWD_W", "BWD_WB")
@@ -45,7 +55,9 @@ class Weighted(Problem):
     wtag: str = option(TAG, "any", "layout of the weights")
     dtag: str = option(TAG, "any", "layout of the destination")
 
-    def operands(self, src: Dims, wei: Dims, dst: Dims, wei_order: Dims, terms: tuple[int, int, int]) -> Operands:
+    def operands(
+        self, src: Dims, wei: Dims, dst: Dims, wei_order: Dims | None, terms: tuple[int, int, int]
+    ) -> Operands:
         """`terms` counts the products in one element of dst, diff_src and diff_wei. dst's fill is for diff_dst."""
         sdt, wdt, ddt = self.dt
         src_fill = wei_fill = dst_fill = None
