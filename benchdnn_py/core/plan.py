@@ -60,6 +60,7 @@ class Tensor(NamedTuple):
     coarse: bool = False  # one element stands for a run of the first output's, and is cut with it
     groups: Dims | None = None  # the reference sees each element repeated this often along each axis
     sparse: Sparse | None = None  # the matrix whose nonzero values this vector holds
+    telling: float = 0.01  # the share of an output that a good fill keeps from being zero, saturated or not finite
     runtime_mask: int = 0  # dimensions that the primitive learns only when it runs
 
     @property

@@ -20,6 +20,7 @@ _FIRST_IN = {
     **dict.fromkeys(("RMS normalization", "the select post-op"), (3, 9)),
     **dict.fromkeys(("a host scalar", "--attr-precomputed-reductions"), (3, 10)),
     **dict.fromkeys(("s64", "a dynamic scale", "dropout with an offset, host scalars or no mask"), (3, 11)),
+    "SOFTMAX_INF_AS_ZERO": (3, 13),  # its enumerator is private, and known for this release only
 }
 _NOWHERE = {
     "s16": "s16 was removed in oneDNN 1.0",
