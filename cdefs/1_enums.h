@@ -87,7 +87,7 @@ typedef enum {
     dnnl_query_exec_arg_md=255, dnnl_query_ndims_s32=256, dnnl_query_dims=257, dnnl_query_data_type=258,
     dnnl_query_submemory_offset_s64=259, dnnl_query_padded_dims=260, dnnl_query_format_kind=262,
     dnnl_query_inner_nblks_s32=263, dnnl_query_inner_blks=264, dnnl_query_inner_idxs=265,
-    dnnl_query_num_handles_s32=268
+    dnnl_query_sparse_encoding=266, dnnl_query_num_handles_s32=268
 } dnnl_query_t;
 typedef enum {
     dnnl_cpu_isa_default=0, dnnl_cpu_isa_sse41=1, dnnl_cpu_isa_avx=3, dnnl_cpu_isa_avx2=7,

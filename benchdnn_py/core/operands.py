@@ -76,12 +76,13 @@ def masked(dims: Dims, mask: int) -> Dims:
 
 def quant_mask(quant: Quant, plan: Plan) -> int:
     owner = _owner(quant.arg, plan)
+    rank = len(owner.sparse.dims if owner.sparse else owner.dims)
     if quant.policy == "per_oc":
         return owner.oc_mask
     if quant.policy == "per_ocic" and plan.call.function == "matmul":
-        return 3 << len(owner.dims) - 2
+        return 3 << rank - 2
     mask = policy_mask(quant.policy)
-    return mask if quant.policy.isdigit() or mask < 0xFFF else 2 ** len(owner.dims) - 1
+    return mask if quant.policy.isdigit() or mask < 0xFFF else 2**rank - 1
 
 
 def _owner(arg: str, plan: Plan) -> Tensor:
@@ -93,7 +94,7 @@ def _owner(arg: str, plan: Plan) -> Tensor:
 
 def _quant_operand(kind: str, quant: Quant, plan: Plan, dt: str, generated: Fill) -> Tensor:
     owner = _owner(quant.arg, plan)
-    shape = masked(owner.shape or owner.dims, quant_mask(quant, plan))
+    shape = masked(owner.sparse.dims if owner.sparse else owner.shape or owner.dims, quant_mask(quant, plan))
     groups = (*[1] * (len(shape) - 2), *quant.groups)[-len(shape) :] if quant.groups else None
     if groups:
         groups = tuple(group if size > 1 else 1 for size, group in zip(shape, groups, strict=True))

@@ -7,6 +7,7 @@ from benchdnn_py.core.errors import UsageError
 
 ANY = "any"
 HOST_SCALAR = "host_scalar"  # stands for a tag where a value is passed by itself
+_UNLETTERED = (ANY, "undef", "grouped")
 LETTERS = "abcdefghijkl"
 _FAMILIES = (  # the letters in logical order, and those a name must have
     ("goidhw", "goi"),
@@ -25,7 +26,7 @@ def normalise(text: str) -> str:
     # Case marks blocked dimensions, so it is free only in a tag with no blocks.
     tag = text if any(c.isdigit() for c in text) else text.lower()
     tag = tag.removeprefix("mkldnn_").removeprefix("dnnl_")
-    if tag in (ANY, "undef") or tag.endswith("_s8s8"):
+    if tag in _UNLETTERED or tag.endswith("_s8s8"):
         return tag
     tag = "a" if tag == "x" else _to_letters(tag)
     if not _is_valid(tag):
@@ -56,7 +57,7 @@ def _is_valid(tag: str) -> bool:
 @lru_cache(maxsize=4096)
 def for_rank(tag: str, rank: int) -> str:
     """`tag` with the x of a meta tag written out for a tensor of `rank` dimensions."""
-    if tag in (ANY, "undef") or tag.endswith("_s8s8"):
+    if tag in _UNLETTERED or tag.endswith("_s8s8"):
         return tag
     named = len({c for c in tag.lower() if c in LETTERS})
     if "x" in tag:

@@ -2,15 +2,16 @@
 
 import math
 from dataclasses import dataclass
+from functools import partial
 
-from benchdnn_py.core.dtypes import is_integer
+from benchdnn_py.core.dtypes import DTYPES, is_integer
 from benchdnn_py.core.errors import Skip, UsageError
 from benchdnn_py.core.fills import product_fills
 from benchdnn_py.core.operands import masked
-from benchdnn_py.core.plan import Block, Call, Dims, Plan, Tensor, present
+from benchdnn_py.core.plan import Block, Call, Dims, Plan, Sparse, Tensor, present
 from benchdnn_py.core.tags import ANY
 from benchdnn_py.drivers.weighted import strided, types
-from benchdnn_py.reference import matmul
+from benchdnn_py.reference import matmul, sparse
 from benchdnn_py.reference.attributes import affine
 from benchdnn_py.reference.estimate import Estimate
 from benchdnn_py.syntax.matrices import ENCODINGS, EXPERTS, MATRICES, STRIDES, Encoding, Experts, Matrices
@@ -20,6 +21,7 @@ from benchdnn_py.syntax.values import OPTIONAL_DT, TAG, integer, joined
 
 _MASK = integer(0, 0xFFF)
 _ALL = slice(None)
+_FEATURES = {"csr": "CSR encoding", "coo": "COO encoding", "packed": "packed encoding"}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,6 +36,8 @@ class Matmul(Problem):
         "--dt=u8:s8:s8 --attr-scales=wei:per_oc --attr-zero-points=src:common:3 --attr-post-ops=sum 24x64:64x17",
         "--stag=ab --wtag=ba --dtag=ab --runtime_dims_masks=1:0 7x30:30x20",
         "--strides=40x1::1x16 10x30:30x20",
+        "--encoding=csr+0.8:: --dtag=ab 9x200:200x17",
+        "--dt=f32:s4:f32 --attr-fpmath=strict:true --attr-scales=wei:per_ocic:f32:32x1 3x64:64x48",
     )
 
     shape: Matrices
@@ -51,7 +55,9 @@ class Matmul(Problem):
         name="runtime_dims_masks",
     )
     bia_dt: str = option(OPTIONAL_DT, "undef", "adds a bias of this type", late=True)
-    bia_mask: int = option(_MASK, "2", "dimensions that the bias varies along", name="bia_mask", late=True)
+    bia_mask: int = option(
+        _MASK, "2", "dimensions that the bias varies along", name="bia_mask", late=True, only_with="bia_dt"
+    )
 
     def plan(self) -> Plan:
         (src_dims, wei_dims), dst_dims, (sdt, wdt, ddt) = self.shape, self.shape.dst, self.dt
@@ -59,7 +65,7 @@ class Matmul(Problem):
             raise Skip("grouped memory is an experimental build option of oneDNN, which is not driven")
         if len(src_dims) != len(wei_dims):
             raise UsageError("the weights have more dimensions than the source; pad the source with 1x")
-        src_fill, wei_fill, bias_fill = product_fills(sdt, wdt, ddt, src_dims[-1], self.attr)
+        src_fill, wei_fill, bias_fill = product_fills(sdt, wdt, ddt, self._terms, self.attr)
         src_mask, wei_mask, dst_mask = self._runtime_masks()
         last = 1 << len(dst_dims) - 1
         src, wei, dst = strided(
@@ -76,15 +82,22 @@ class Matmul(Problem):
             dims, tag = masked(dst_dims, self.bia_mask), "abx" if dst_mask else ANY
             bia = Tensor("bia", dims, self.bia_dt, tag, bias_fill, runtime_mask=dst_mask & self.bia_mask)
         split, block_size = matmul.blocking(dst_dims, wei_dims)
+        reference = partial(_dense, weights_dt=self._decompressed_dt)
+        if any(self.encoding):
+            if self.encoding[2] or all(self.encoding[:2]) or len(dst_dims) > 2 or dst_mask or not src.size * wei.size:
+                raise Skip("only one input can be sparse, in a 2-D product of known sizes other than 0")
+            src, wei = _encoded(src, self.encoding[0]), _encoded(wei, self.encoding[1])
+            reference, split = partial(_sparse, src=src, wei=wei), ()
         return Plan(
             Call("matmul", (src, wei, bia, dst)),
             present(src, wei, bia),
             (dst,),
-            _reference,
+            reference,
             self.attr,
             flops=2 * math.prod(dst_dims) * src_dims[-1],
             split=split,
             block_size=block_size,
+            needs=tuple(_FEATURES[each.name] for each in self.encoding if each),
             gap=self._gap,
         )
 
@@ -102,15 +115,48 @@ class Matmul(Problem):
         return src, wei, src & (batch | rows) | wei & columns
 
     @property
+    def _terms(self) -> int:
+        """The products in one result. A sparse row may hold well over its share."""
+        depth = self.shape.src[-1]
+        return min([depth, *[int(2 * depth * (1 - each.sparsity)) + 16 for each in self.encoding if each]])
+
+    @property
+    def _decompressed_dt(self) -> str | None:
+        """The narrowest type that a kernel may store scaled weights in, where they are narrower than the source."""
+        sdt, wdt, _ = self.dt
+        if is_integer(sdt) or DTYPES[wdt].bits >= DTYPES[sdt].bits:
+            return None
+        mode = self.attr.fpmath.partition(":")[0]
+        return {"strict": sdt, "tf32": "f16", "any": "bf16"}.get(mode, mode) if sdt == "f32" else sdt
+
+    @property
     def _gap(self) -> str | None:
         if self.attr.zero_points and not is_integer(self.dt[1]):
             return "zero points need integer weights"
         return None
 
 
-def _reference(block: Block) -> Estimate:
+def _encoded(tensor: Tensor, encoding: Encoding | None) -> Tensor:
+    if not encoding:
+        return tensor
+    count = max(1, int(tensor.size * (1 - encoding.sparsity)))
+    if max(count, *tensor.dims) >= 2**31:
+        raise Skip(f"{tensor.name} is too large for 32-bit sparse indices")
+    return tensor._replace(dims=(count,), tag=ANY, strides=None, sparse=Sparse(encoding.name, tensor.dims))
+
+
+def _sparse(block: Block, src: Tensor, wei: Tensor) -> Estimate:
+    left, right = (
+        sparse.matrix(block[each.name], each.sparse.dims) if each.sparse else block[each.name] for each in (src, wei)
+    )
+    return affine(left @ right, block.get("scales:src"), block.get("scales:wei"), bias=block.get("bia"))
+
+
+def _dense(block: Block, weights_dt: str | None) -> Estimate:
     *batch, rows, columns = block.region
-    parts = {"src": (*batch, rows, _ALL), "wei": (*batch, _ALL, columns)}
-    scales = [matmul.cut(block[f"scales:{name}"], part) for name, part in parts.items() if f"scales:{name}" in block]
-    product = matmul.product(*[matmul.cut(block[name], part) for name, part in parts.items()])
-    return affine(product, *scales, bias=block.get("bia"))
+    src, wei, src_scale, wei_scale = (
+        matmul.cut(block[kind + name], part) if kind + name in block else None
+        for kind in ("", "scales:")
+        for name, part in (("src", (*batch, rows, _ALL)), ("wei", (*batch, _ALL, columns)))
+    )
+    return affine(matmul.scaled_product(src, wei, src_scale, wei_scale, weights_dt), bias=block.get("bia"))

@@ -4,7 +4,10 @@ import math
 
 import numpy as np
 
+from benchdnn_py.core.dtypes import DTYPES
 from benchdnn_py.core.plan import Array, Dims, Region
+from benchdnn_py.reference.attributes import affine
+from benchdnn_py.reference.estimate import UNIT, Estimate
 
 _LEAST_WIDTH = 256  # rows or columns of a block, below which BLAS spends its time packing the other operand
 _CACHED_OUTPUT = 1 << 16  # elements
@@ -37,6 +40,23 @@ def product(left: Array, right: Array) -> Array:
     # One tall product reads the weights once, and not once for each batch.
     rows = left.reshape(math.prod(left.shape[:-1]), left.shape[-1])
     return product(rows, right.reshape(right.shape[-2:])).reshape(*left.shape[:-1], right.shape[-1])
+
+
+def scaled_product(
+    src: Array, wei: Array, src_scale: Array | None, wei_scale: Array | None, weights_dt: str | None
+) -> Estimate:
+    """Scales that vary along the sum are powers of two, and go in first. Scaled weights may round to `weights_dt`."""
+    if src_scale is not None and src_scale.shape[-1] > 1:
+        src, src_scale = src * src_scale, None
+    if wei_scale is not None and wei_scale.shape[-2] > 1:
+        wei, wei_scale = wei * wei_scale, None
+    result = affine(product(src, wei), src_scale, wei_scale)
+    if not weights_dt or wei_scale is None or (np.abs(np.frexp(wei_scale)[0]) == 0.5).all():
+        return result
+    # The scale and each scaled weight round once, and the sum of such terms is no longer exact.
+    share = 2.0 ** (1 - DTYPES[weights_dt].digits) + 4 * math.sqrt(src.shape[-1]) * UNIT
+    sizes = affine(product(np.abs(src), np.abs(wei)), src_scale, wei_scale)
+    return Estimate(result.value, lambda: result.error + share * np.abs(sizes.value))
 
 
 def _for_blas(matrices: Array) -> Array:
