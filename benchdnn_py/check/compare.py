@@ -7,12 +7,11 @@ import numpy as np
 
 from benchdnn_py.core.dtypes import DTYPES
 from benchdnn_py.core.plan import Array, Region, Tensor
-from benchdnn_py.reference.estimate import Estimate
+from benchdnn_py.reference.estimate import Bound, Estimate
 from benchdnn_py.reference.rounding import S32_CEILING, rounded
 
 _SHOWN = 5
 _TRUSTED_FROM = 16  # fewer elements can all be zero by chance
-_INFORMATIVE_SHARE = 0.01
 
 
 class Mismatch(NamedTuple):
@@ -27,7 +26,7 @@ class Tally:
         self.tensor, self.errors = tensor, 0
         self.worst: list[Mismatch] = []
         self._down, self._lock = down, threading.Lock()
-        self._informative_wanted = tensor.size * _INFORMATIVE_SHARE if tensor.size >= _TRUSTED_FROM else 0
+        self._informative_wanted = tensor.size * tensor.telling if tensor.size >= _TRUSTED_FROM else 0
 
     @property
     def is_informative(self) -> bool:
@@ -39,38 +38,41 @@ class Tally:
         if dt == "s32":
             got = np.minimum(got, S32_CEILING)
         want = rounded(expected.value, dt, down=self._down)
-        is_right, is_decided = got == want, True
+        is_right, error = got == want, 0.0
         if not is_right.all():
-            error = expected.error
-            low = rounded(expected.value - error, dt, down=self._down)
-            high = rounded(expected.value + error, dt, down=self._down)
-            is_right |= (low <= got) & (got <= high)
+            distance = np.abs(got - expected.value)
+            if np.any(expected.least_error):
+                is_right |= distance <= expected.least_error
             if not is_right.all():
-                # No integer stands for NaN, and kernels differ in what they store for it.
-                is_decided = np.isfinite(error) & ~(np.isnan(want) & DTYPES[dt].is_integer)
-                is_right |= ~is_decided | (np.isnan(want) & np.isnan(got))
+                error = expected.error
+                is_right |= distance <= error
                 if not is_right.all():
-                    self._record(~is_right, got, want, low, high, region)
+                    self._judge(np.flatnonzero(~is_right), got, expected.value, error, region)
         if not self.is_informative:
             kind = DTYPES[dt]
-            telling = (
-                (want != 0)
-                & (want > kind.lowest)
-                & (want < min(kind.highest, S32_CEILING if dt == "s32" else np.inf))
-                & is_decided
-            )
+            highest = S32_CEILING if dt == "s32" else kind.highest
+            telling = (np.abs(want) > error) & (want > kind.lowest) & (want < highest)
             with self._lock:
                 self._informative_wanted -= np.count_nonzero(telling) * got.size / telling.size
 
-    def _record(self, is_wrong: Array, got: Array, want: Array, low: Array, high: Array, region: Region) -> None:
-        got, want, low, high = (np.broadcast_to(values, is_wrong.shape)[is_wrong] for values in (got, want, low, high))
+    def _judge(self, places: Array, got: Array, value: Array, error: Bound, region: Region) -> None:
+        """The few elements outside their bound. Rounding to the output's type may still account for them."""
+        dt, shape = self.tensor.dt, got.shape
+        indices = np.unravel_index(places, shape)
+        got, value, error = (np.broadcast_to(np.float32(each), shape)[indices] for each in (got, value, error))
+        want, low, high = (rounded(each, dt, down=self._down) for each in (value, value - error, value + error))
+        is_right = ((low <= got) & (got <= high)) | ~np.isfinite(error)
+        # No integer stands for NaN, and kernels differ in what they store for it.
+        is_right |= np.isnan(want) & (np.isnan(got) | DTYPES[dt].is_integer)
+        if not is_right.all():
+            corner = [cut.start for cut in region]
+            self._record(*(each[~is_right] for each in (np.transpose(indices) + corner, got, want, low, high)))
+
+    def _record(self, places: Array, got: Array, want: Array, low: Array, high: Array) -> None:
         distances = np.nan_to_num(np.abs(got - want), nan=np.inf)
-        places = np.flatnonzero(is_wrong)
         found = []
         for index in np.argsort(-distances, kind="stable")[:_SHOWN]:
-            place = [
-                at + cut.start for at, cut in zip(np.unravel_index(places[index], is_wrong.shape), region, strict=True)
-            ]
+            place = list(places[index])
             if self.tensor.shape:
                 place = list(np.unravel_index(np.ravel_multi_index(place, self.tensor.shape), self.tensor.dims))
             allowed = f" (allowed {low[index]:.9g} to {high[index]:.9g})" if low[index] < high[index] else ""

@@ -68,7 +68,7 @@ class Reduction(Problem):
         if self.alg in ("max", "min", "mul"):
             return lambda _: _planted(self.alg, *self.shape, is_signed=self.sdt != "u8")
         power = self.p if self.alg in _NORMS else 1
-        room = _EXACT_UP_TO if self.alg == "mean" else min(_EXACT_UP_TO, DTYPES[self.ddt].highest / 2)
+        room = _EXACT_UP_TO if self.alg == "mean" else min(_EXACT_UP_TO, DTYPES[self.ddt].highest / 4)
         limit = int(max(2, min(160 if self.sdt == "u8" else 100, (room / terms) ** (1 / power))))
         density = min(1.0, 2 * room / terms * limit**-power)
         # Mostly positive, so that a mean stays away from 0.

@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from benchdnn_py.core.dtypes import is_integer
+from benchdnn_py.core.dtypes import DTYPES, is_integer
 from benchdnn_py.core.errors import UsageError
 from benchdnn_py.core.memo import memoised
 from benchdnn_py.core.plan import Block, Call, Const, Dims, Fill, Plan, Tensor
@@ -17,7 +17,10 @@ from benchdnn_py.syntax.problem import Problem
 from benchdnn_py.syntax.shapes import DIMS_WITH_MB
 from benchdnn_py.syntax.values import DT, TAG, choice, integer
 
-_ALGS = {"SOFTMAX": "softmax_accurate", "LOGSOFTMAX": "softmax_log"}
+_INF_AS_ZERO = "SOFTMAX_INF_AS_ZERO"  # the library gives its enumerator no public name
+_ALGS = {"SOFTMAX": Const("softmax_accurate"), "LOGSOFTMAX": Const("softmax_log"), _INF_AS_ZERO: 4098}
+_ALIASES = {"softmax_accurate": "SOFTMAX", "softmax_log": "LOGSOFTMAX", "softmax_accurate_inf_as_zero": _INF_AS_ZERO}
+_GRADIENTS = Fill.within(8, 0.25)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,24 +44,26 @@ class Softmax(Problem):
     ddt: str = option(DT, "f32", "data type of the destination")
     stag: str = option(TAG, "abx", "layout of the source")
     dtag: str = option(TAG, "any", "layout of the destination")
-    alg: str = option(choice(*_ALGS, aliases={name: alg for alg, name in _ALGS.items()}), "SOFTMAX", "the function")
+    alg: str = option(choice(*_ALGS, aliases=_ALIASES), "SOFTMAX", "the function")
     axis: int = option(integer(0, 11), "1", "the axis along which the results add up to 1")
     inplace: bool = inplace()
 
     def plan(self) -> Plan:
-        dims, axis, log, alg = self.shape, self.axis, self.alg == "LOGSOFTMAX", Const(_ALGS[self.alg])
+        dims, axis, log, alg = self.shape, self.axis, self.alg == "LOGSOFTMAX", _ALGS[self.alg]
         if axis >= len(dims):
             raise UsageError(f"--axis={axis} is not among the shape's axes, 0 to {len(dims) - 1}")
-        src = Tensor("src", dims, self.sdt, self.stag, _logits(dims[axis], self.sdt, self.ddt))
+        src = Tensor("src", dims, self.sdt, self.stag, self._logits())
         dst = Tensor("dst", dims, self.ddt, self.dtag)
 
         def forward(block: Block) -> Estimate:
-            return affine(softmax.forward(block["src"], axis, log=log), block.get("scales:src"))
+            result = softmax.forward(block["src"], axis, self.ddt, log=log, inf_as_zero=self.alg == _INF_AS_ZERO)
+            return affine(result, block.get("scales:src"))
 
         def backward(block: Block) -> Estimate:
             return softmax.backward(block["dst"], block["diff_dst"], axis, log=log)
 
         if is_forward(self.dir):
+            dst = dst._replace(telling=self._telling())
             plan = Plan(Call("softmax_forward", (prop_kind(self.dir), alg, src, dst, axis)), (src,), (dst,), forward)
         else:
             diff_src, diff_dst = Tensor("diff_src", dims, self.sdt), Tensor("diff_dst", dims, self.ddt, ANY, _GRADIENTS)
@@ -66,25 +71,35 @@ class Softmax(Problem):
             call = Call("softmax_backward", (alg, diff_src, diff_dst, dst, axis, None))
             plan = Plan(call, (diff_dst, dst), (diff_src,), backward)
         plan.attr, plan.flops = self.attr, 4 * src.size
+        plan.needs = (_INF_AS_ZERO,) if self.alg == _INF_AS_ZERO else ()
         plan.split = tuple(other for other in range(len(dims)) if other != axis)
         plan.inplace = overwriting(self.inplace, plan.writes[0], plan.reads[0])
         plan.gap = "softmax takes no sum post-op" if self.attr.sum else prelu_gap(self.attr)
         return plan
 
+    def _logits(self) -> Fill:
+        length = self.shape[self.axis]
+        if self.alg == _INF_AS_ZERO and not is_integer(self.sdt):  # masks about a third of the rows whole
+            return Fill((-2.0, 0.5, 1.25, *[-math.inf] * min(3 * length, 4096)))
+        # Few leaders in a row bound the error of its sum, and leave an integer result above 0.
+        is_spread = self.attr.scales and self.alg != "LOGSOFTMAX"
+        leaders = 1024 if DTYPES[self.ddt].bits > 8 else max(3, length // 24) if is_spread else 3
+        return _two_tiers(self.sdt, min(length // leaders, 63 if leaders > 3 else 255))
 
-_GRADIENTS = Fill.within(8, 0.25)
+    def _telling(self) -> float:
+        length = self.shape[self.axis]
+        if length <= 1 or (self.alg == "LOGSOFTMAX" and self.ddt == "u8"):
+            return 0  # the result is the same for any input
+        return min(0.01, 0.1 / length) if DTYPES[self.ddt].bits <= 8 or self.alg == _INF_AS_ZERO else 0.01
 
 
 @memoised
-def _logits(length: int, sdt: str, ddt: str) -> Fill:
-    """So far from 0 that a kernel must subtract the true maximum, and must not let padding count.
-
-    In a long row only some elements lead. That bounds the error of their sum, and leaves an integer result above 0.
-    """
-    top, step = (200, 1) if sdt == "u8" else (-104, 1 if is_integer(sdt) else 1 / 8)
+def _two_tiers(dt: str, followers: int) -> Fill:
+    """Leaders, each with `followers` far below. All are so far from 0 that a kernel must subtract the maximum."""
+    step = 1 if is_integer(dt) else 1 / 8
+    top = 200 if dt == "u8" else -104 if DTYPES[dt].digits >= 7 else 4
     leaders = [top - step * index for index in range(int(4 / step))]
-    others = min(63, length // (24 if is_integer(ddt) else 1024))
-    return Fill((*leaders, *[level - 20 for level in leaders] * others))
+    return Fill((*leaders, *[level - 20 for level in leaders] * followers))
 
 
 @memoised

@@ -10,7 +10,9 @@ from benchdnn_py.reference.estimate import Estimate, estimate, select
 _ARITHMETIC = {"add": operator.add, "sub": operator.sub, "mul": operator.mul, "div": operator.truediv}
 
 
-def apply(alg: str, left: Any, right: Any) -> Estimate:
+def apply(alg: str, left: Any, right: Any, condition: Any = None) -> Estimate:
+    if alg == "select":
+        return select(np.not_equal, condition, 0, left, right)
     if alg in _ARITHMETIC:
         return _ARITHMETIC[alg](estimate(left), right)
     if alg in ("max", "min"):

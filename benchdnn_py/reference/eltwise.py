@@ -7,20 +7,27 @@ from typing import Any
 import numpy as np
 
 from benchdnn_py.core.plan import Array
-from benchdnn_py.reference.estimate import UNIT, Estimate, select
+from benchdnn_py.reference.estimate import TINY, UNIT, Estimate, select
 
 # Kernels evaluate exp, log and tanh by short polynomials, good to about 2^-19. NumPy's own error fits in that too.
 POLYNOMIAL = 32
 _ERF_ERROR = 1.5e-7 + 16 * UNIT  # Abramowitz and Stegun 7.1.26, evaluated in f32
+_LOG_RANGE = 88.8  # the logarithm of the largest f32
 _GELU_SCALE, _GELU_CUBE = math.sqrt(2 / math.pi), 0.044715
 
 
+def exp_units(argument: Array) -> Array:
+    """The roundings in e^x. Kernels first subtract n ln 2 from x, and that product rounds at the size of x."""
+    return POLYNOMIAL + 2 * np.abs(argument).clip(0, _LOG_RANGE)
+
+
 def exp(x: Estimate) -> Estimate:
-    return x.through(np.exp, POLYNOMIAL)
+    return x.through(np.exp, lambda: exp_units(x.value))
 
 
 def log(x: Estimate) -> Estimate:
-    return x.through(np.log, POLYNOMIAL)
+    """Kernels subtract two numbers near 127 ln 2, so close to x = 1 their error is absolute."""
+    return x.through(np.log, POLYNOMIAL, 2 * _LOG_RANGE * UNIT)
 
 
 def tanh(x: Estimate) -> Estimate:
@@ -38,16 +45,17 @@ def erf(x: Estimate) -> Estimate:
 
 
 def logistic(x: Estimate) -> Estimate:
-    return x.through(lambda v: 1 / (1 + np.exp(-v)), POLYNOMIAL)
+    return x.through(lambda v: 1 / (1 + np.exp(-v)), lambda: exp_units(x.value.clip(-math.inf, 0)))
 
 
 def softplus(x: Estimate) -> Estimate:
-    """ln(1 + e^x). Kernels round the sum with 1, which costs an absolute error."""
-    return x.through(lambda v: np.maximum(v, 0) + np.log1p(np.exp(-np.abs(v))), POLYNOMIAL, POLYNOMIAL * UNIT)
+    """Kernels take n ln 2 + ln(2^-n + e^r), with x = n ln 2 + r, whose terms cancel for a negative x."""
+    result = x.through(_softplus, POLYNOMIAL)
+    return Estimate(result.value, lambda: result.error + 2 * UNIT * exp_units(x.value))
 
 
 def clip(x: Estimate, low: float, high: float) -> Estimate:
-    return x.through(lambda v: np.minimum(np.maximum(v, np.float32(low)), np.float32(high)))
+    return x.through(lambda v: v.clip(np.float32(low), np.float32(high)))
 
 
 def relu(x: Estimate, slope: float | Array) -> Estimate:
@@ -57,13 +65,31 @@ def relu(x: Estimate, slope: float | Array) -> Estimate:
 
 
 def power(x: Estimate, exponent: float) -> Estimate:
+    if exponent < 0:
+        return 1 / power(x, -exponent)
     if exponent in (0, 1, 2):
-        return (Estimate(np.ones_like(x.value)), x, x * x)[int(exponent)]
-    return x.through(lambda v: np.power(v, np.float32(exponent)), 8)
+        return x * x if exponent == 2 else x if exponent else Estimate(np.ones_like(x.value))
+    if exponent % 1:
+        # Such an exponent is itself rounded, which costs as much as the logarithm of the result.
+        return x.through(lambda v: v ** np.float32(exponent), lambda: exp_units(exponent * np.log(x.value)))
+    # NumPy is 40 times slower on a negative base.
+    return x.through(lambda v: np.copysign(np.abs(v) ** np.float32(exponent), v if exponent % 2 else 1), 8)
+
+
+def _softplus(x: Array) -> Array:
+    return x.clip(0, math.inf) + np.log1p(np.exp(-np.abs(x)))
+
+
+def _gated(x: Estimate, gate: Array) -> Estimate:
+    """x times a gate between 0 and 1. Kernels get the gate as a difference from 1, so its error is absolute.
+
+    No such function here is steeper than 1.13.
+    """
+    return Estimate(x.value * gate, lambda: POLYNOMIAL * UNIT * np.abs(x.value) + (1.13 * x.error + TINY))
 
 
 def _gelu_tanh(x: Estimate) -> Estimate:
-    return 0.5 * x * (1 + tanh(_GELU_SCALE * x * (1 + _GELU_CUBE * x * x)))
+    return _gated(x, 0.5 + 0.5 * np.tanh(_GELU_SCALE * x.value * (1 + _GELU_CUBE * x.value * x.value)))
 
 
 _FORWARD: dict[str, Callable[[Estimate, float, float], Estimate]] = {
@@ -72,14 +98,14 @@ _FORWARD: dict[str, Callable[[Estimate, float, float], Estimate]] = {
     "clip_v2": clip,
     "elu": lambda x, a, b: select(np.greater, x, 0, x, a * (exp(x) - 1)),
     "exp": lambda x, a, b: exp(x),
-    "gelu_erf": lambda x, a, b: 0.5 * x * (1 + erf(x * math.sqrt(0.5))),
+    "gelu_erf": lambda x, a, b: _gated(x, 0.5 + 0.5 * erf(x * math.sqrt(0.5)).value),
     "gelu_tanh": lambda x, a, b: _gelu_tanh(x),
     "hardsigmoid": lambda x, a, b: clip(a * x + b, 0, 1),
     "hardswish": lambda x, a, b: x * clip(a * x + b, 0, 1),
     "linear": lambda x, a, b: a * x + b,
     "log": lambda x, a, b: log(x),
     "logistic": lambda x, a, b: logistic(x),
-    "mish": lambda x, a, b: x * tanh(softplus(x)),
+    "mish": lambda x, a, b: _gated(x, np.tanh(_softplus(x.value))),
     "pow": lambda x, a, b: a * power(x, b),
     "relu": lambda x, a, b: relu(x, a),
     "round": lambda x, a, b: x.through(np.rint),
@@ -119,7 +145,7 @@ def _gelu_erf_slope(x: Estimate) -> Estimate:
 
 
 def _mish_slope(x: Estimate) -> Estimate:
-    y = tanh(softplus(x))
+    y = tanh(x.through(_softplus, POLYNOMIAL, POLYNOMIAL * UNIT))
     return y + x * logistic(x) * _tanh_slope(y)
 
 

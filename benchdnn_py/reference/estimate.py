@@ -20,12 +20,14 @@ Bound = Any  # an array or a number
 
 
 class Estimate:
-    __slots__ = ("_error", "value")
+    """`least_error` is a part of the bound that costs little: a result within it need not wait for the rest."""
+
+    __slots__ = ("_error", "least_error", "value")
     __array_ufunc__ = None  # makes array + Estimate come to __radd__
 
-    def __init__(self, value: Any, error: Bound | Callable[[], Bound] = 0.0) -> None:
+    def __init__(self, value: Any, error: Bound | Callable[[], Bound] = 0.0, least_error: Bound = 0.0) -> None:
         self.value: Array = np.asarray(value, np.float32)
-        self._error = error
+        self._error, self.least_error = error, least_error
 
     @property
     def error(self) -> Bound:
@@ -46,6 +48,8 @@ class Estimate:
 
     def __mul__(self, other: Any) -> Estimate:
         factor = estimate(other)
+        if factor is not other and factor.value.ndim == 0 and factor.value == 1:
+            return self
 
         def carried() -> Bound:
             mine = 0.0 if _is_zero(self.error) else self.error * (np.abs(factor.value) + factor.error)
@@ -79,22 +83,29 @@ class Estimate:
     def __abs__(self) -> Estimate:
         return Estimate(np.abs(self.value), lambda: self.error)
 
-    def through(self, function: Callable[[Array], Array], units: float = 0, absolute: float = 0) -> Estimate:
+    def __getitem__(self, index: Any) -> Estimate:
+        return self.rearranged(lambda values: values[index])
+
+    def through(
+        self, function: Callable[[Array], Array], units: float | Callable[[], Bound] = 0, absolute: float = 0
+    ) -> Estimate:
         """A monotone function that is computed to `units` roundings plus `absolute`."""
         value = function(self.value)
 
         def error() -> Bound:
-            own = units * UNIT * np.abs(value) + (absolute + TINY) if units or absolute else np.zeros_like(value)
+            own: Bound = 0.0
+            if units or absolute:
+                own = (units() if callable(units) else units) * UNIT * np.abs(value) + (absolute + TINY)
             low = high = value
             if not _is_zero(self.error):
                 low, high = function(self.value - self.error), function(self.value + self.error)
                 own = own + np.maximum(np.abs(high - value), np.abs(value - low))
             if not np.isfinite(value).all():
                 # The root of a negative is NaN whatever the rounding, but max(NaN, 0) is up to the kernel.
-                own = np.where((np.isnan(low) & np.isnan(high)) | (np.isinf(low) & (low == high)), 0, own)
+                own = choose((np.isnan(low) & np.isnan(high)) | (np.isinf(low) & (low == high)), 0, own)
             if not np.isfinite(self.value).all():
-                own = np.where(np.isfinite(self.value), own, np.nan)
-            return own if own.any() else 0.0
+                own = choose(np.isfinite(self.value), own, np.nan)
+            return own if units or absolute or np.any(own) else 0.0
 
         return Estimate(value, error)
 
@@ -103,8 +114,14 @@ class Estimate:
         value = self.value.sum(axis, keepdims=True)
 
         def error() -> Bound:
-            terms = self.value.size // max(value.size, 1)
-            return (4 * math.sqrt(terms) * UNIT * np.abs(self.value) + self.error).sum(axis, keepdims=True)
+            size = np.abs(self.value).sum(axis, keepdims=True)
+            own = 4 * math.sqrt(self.value.size // max(value.size, 1)) * UNIT * size
+            if not _is_zero(self.error):
+                return own + np.broadcast_to(self.error, self.value.shape).sum(axis, keepdims=True)
+            # If every term is a multiple of the last place of `size`, no partial sum rounds, in any order.
+            steps = self.value / np.spacing(size)
+            own *= (np.rint(steps) != steps).any(axis, keepdims=True)
+            return own if own.any() else 0.0
 
         return Estimate(value, error)
 
@@ -126,24 +143,37 @@ def estimate(value: Any) -> Estimate:
     return value if isinstance(value, Estimate) else Estimate(value)
 
 
+def choose(holds: Array, if_true: Any, if_false: Any) -> Array:
+    """np.where for f32. On a large and irregular mask, picking bits is ten times as fast as its branches."""
+    yes, no = np.asarray(if_true, np.float32), np.asarray(if_false, np.float32)
+    if holds.size < 2048:
+        return np.where(holds, yes, no)
+    return (no.view(np.int32) ^ (yes.view(np.int32) ^ no.view(np.int32)) * holds).view(np.float32)
+
+
 def select(test: Callable[[Array, Array], Array], left: Any, right: Any, if_true: Any, if_false: Any) -> Estimate:
     """A branch on a comparison. Where the two sides lie within their errors of each other, either branch is right."""
     a, b, yes, no = map(estimate, (left, right, if_true, if_false))
     holds = test(a.value, b.value)
 
     def error() -> Bound:
-        doubt = a.error + b.error
-        is_clear = (np.abs(a.value - b.value) > doubt) | ((doubt == 0) & (a.value == b.value))
-        chosen = 0.0 if _is_zero(yes.error) and _is_zero(no.error) else np.where(holds, yes.error, no.error)
+        doubt, gap = a.error + b.error, np.abs(a.value - b.value)
+        is_clear = gap >= 0 if _is_zero(doubt) else (gap > doubt) | (gap + doubt == 0)
+        chosen = 0.0 if _is_zero(yes.error) and _is_zero(no.error) else choose(holds, yes.error, no.error)
         if is_clear.all():
             return chosen
-        return np.where(is_clear, chosen, np.maximum(yes.error, no.error) + np.abs(yes.value - no.value))
+        return choose(is_clear, chosen, np.maximum(yes.error, no.error) + np.abs(yes.value - no.value))
 
-    return Estimate(np.where(holds, yes.value, no.value), error)
+    return Estimate(choose(holds, yes.value, no.value), error)
 
 
 def _is_zero(error: Bound) -> bool:
     return isinstance(error, float) and error == 0
+
+
+def _two_roundings(value: Array) -> Array:
+    """One of ours and one of the kernel's."""
+    return 2 * UNIT * np.abs(value) + TINY
 
 
 def _rounded(operation: np.ufunc, left: Estimate, right: Estimate, carried: Callable[[], Bound]) -> Estimate:
@@ -151,10 +181,9 @@ def _rounded(operation: np.ufunc, left: Estimate, right: Estimate, carried: Call
 
     def error() -> Bound:
         spread = carried()
-        own = 2 * UNIT * np.abs(value) + TINY  # one rounding of ours and one of the kernel's
         if not _is_zero(spread):
-            return spread + own
+            return spread + _two_roundings(value)
         is_inexact = (operation(left.value, right.value, dtype=np.float64) != value) | np.isinf(value)
-        return np.where(is_inexact, own, np.float32(0)) if is_inexact.any() else 0.0
+        return _two_roundings(value) * is_inexact if is_inexact.any() else 0.0
 
     return Estimate(value, error)
