@@ -98,7 +98,9 @@ def conversion_fill(sdt: str, ddt: str) -> Fill:
 def conversion_gap(sdt: str, ddt: str) -> str | None:
     """The pairs of types that oneDNN has no reorder for. Its fallbacks for concat and sum are reorders too."""
     pair = {sdt, ddt}
-    is_limited = any(DTYPES[dt].bits < 8 or dt == "f16" or dt.startswith(("f8", "e8")) for dt in pair)
+    if any(DTYPES[dt].bits < 8 for dt in pair):
+        return "oneDNN's CPU reorders take a 4-bit type only in some layouts, with a float on the other side"
+    is_limited = any(dt == "f16" or dt.startswith(("f8", "e8")) for dt in pair)
     if pair == {"bf16", "s32"} or (is_limited and "f32" not in pair and sdt != ddt):
-        return f"oneDNN has no CPU conversion from {sdt} to {ddt} of this kind"
+        return f"oneDNN has no general CPU conversion from {sdt} to {ddt}"
     return None
