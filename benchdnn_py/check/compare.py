@@ -60,6 +60,8 @@ class Tally:
         dt, shape = self.tensor.dt, got.shape
         indices = np.unravel_index(places, shape)
         got, value, error = (np.broadcast_to(np.float32(each), shape)[indices] for each in (got, value, error))
+        if DTYPES[dt].bits <= 8 and not DTYPES[dt].is_integer:  # oneDNN documents that it may round to f16 first
+            error = error + np.abs(value - rounded(value, "f16"))
         want, low, high = (rounded(each, dt, down=self._down) for each in (value, value - error, value + error))
         is_right = ((low <= got) & (got <= high)) | ~np.isfinite(error)
         # No integer stands for NaN, and kernels differ in what they store for it.

@@ -13,14 +13,11 @@ from benchdnn_py.core.plan import Block, Call, Const, Dims, Fill, Plan, Tensor
 from benchdnn_py.drivers.common import direction, inplace, is_forward, overwriting, prelu_gap, prop_kind
 from benchdnn_py.reference import eltwise
 from benchdnn_py.reference.estimate import Estimate
-from benchdnn_py.syntax.attributes import eltwise_alg
 from benchdnn_py.syntax.options import option
 from benchdnn_py.syntax.problem import Problem
 from benchdnn_py.syntax.shapes import DIMS_WITH_MB
 from benchdnn_py.syntax.values import DT, FLOAT, TAG, choice
 
-_NAMES = choice(*attr.ELTWISE_ALGS)
-_ALG = _NAMES._replace(parse=lambda text: _NAMES.parse(eltwise_alg(text)))
 # Every bend from 2^-10 to 2^7, with full significands; ties of round; and where e^4x, e^2x and e^x leave f32.
 _MAGNITUDES = (*(2 ** (step / 7) for step in range(-70, 49)), *(step / 2 for step in range(1, 21)))
 _MAGNITUDES += (22.1, 22.5, 44.3, 44.5, 87.2, 88.5, 89.0)
@@ -45,7 +42,9 @@ class Eltwise(Problem):
     dir: str = direction("FWD_D", "FWD_I", "BWD_D")
     dt: str = option(DT, "f32", "data type")
     tag: str = option(TAG, "abx", "layout")
-    alg: str = option(_ALG, "relu", "the function; the backward pass of a _dst form reads the forward result")
+    alg: str = option(
+        choice(*attr.ELTWISE_ALGS), "relu", "the function; the backward pass of a _dst form reads the forward result"
+    )
     alpha: float = option(FLOAT, "0", "the function's first parameter")
     beta: float = option(FLOAT, "0", "its second")
     inplace: bool = inplace()
@@ -55,7 +54,7 @@ class Eltwise(Problem):
         alg, alpha, beta = self.alg, self.alpha, self.beta
         kind = Const(attr.Eltwise(alg).enumerator)
         src = Tensor("src", self.shape, self.dt, self.tag, _arguments(alg, alpha, beta, is_integer(self.dt)))
-        dst = Tensor("dst", self.shape, self.dt, fill=Fill.within(16, 0.125))
+        dst = Tensor("dst", self.shape, self.dt, fill=Fill.within(16, 0.125), telling=0 if self._is_flat() else 0.01)
         data = src._replace(name="dst", fill=_results(alg, alpha, beta)) if alg.endswith("_dst") else src
 
         def forward(block: Block) -> Estimate:
@@ -74,6 +73,14 @@ class Eltwise(Problem):
         plan.attr, plan.flops, plan.split = self.attr, src.size, tuple(range(len(self.shape)))
         plan.inplace, plan.gap = overwriting(self.inplace, plan.writes[0], plan.reads[0]), prelu_gap(self.attr)
         return plan
+
+    def _is_flat(self) -> bool:
+        """Whether the parameters leave the result the same for any input."""
+        if self.alg.startswith("clip"):
+            return self.alpha == self.beta
+        if self.alg in ("linear", "pow", "hardsigmoid", "hardswish") and self.alpha == 0:
+            return True
+        return self.alg == "pow" and self.beta == 0
 
     def _require_meaning(self) -> None:
         if self.alg.startswith("clip") and self.beta < self.alpha:

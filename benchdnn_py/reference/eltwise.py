@@ -13,6 +13,7 @@ from benchdnn_py.reference.estimate import TINY, UNIT, Estimate, select
 POLYNOMIAL = 32
 _ERF_ERROR = 1.5e-7 + 16 * UNIT  # Abramowitz and Stegun 7.1.26, evaluated in f32
 _LOG_RANGE = 88.8  # the logarithm of the largest f32
+LOG_ERROR = 2 * _LOG_RANGE * UNIT  # kernels subtract two numbers near 127 ln 2, however small the result
 _GELU_SCALE, _GELU_CUBE = math.sqrt(2 / math.pi), 0.044715
 
 
@@ -26,8 +27,7 @@ def exp(x: Estimate) -> Estimate:
 
 
 def log(x: Estimate) -> Estimate:
-    """Kernels subtract two numbers near 127 ln 2, so close to x = 1 their error is absolute."""
-    return x.through(np.log, POLYNOMIAL, 2 * _LOG_RANGE * UNIT)
+    return x.through(np.log, POLYNOMIAL, LOG_ERROR)
 
 
 def tanh(x: Estimate) -> Estimate:
@@ -85,7 +85,7 @@ def _gated(x: Estimate, gate: Array) -> Estimate:
 
     No such function here is steeper than 1.13.
     """
-    return Estimate(x.value * gate, lambda: POLYNOMIAL * UNIT * np.abs(x.value) + (1.13 * x.error + TINY))
+    return Estimate(x.value * gate, lambda: (POLYNOMIAL / 2 + 4) * UNIT * np.abs(x.value) + (1.13 * x.error + TINY))
 
 
 def _gelu_tanh(x: Estimate) -> Estimate:

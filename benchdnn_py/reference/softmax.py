@@ -4,7 +4,7 @@ import numpy as np
 
 from benchdnn_py.core.dtypes import DTYPES
 from benchdnn_py.core.plan import Array
-from benchdnn_py.reference.eltwise import POLYNOMIAL, exp, exp_units
+from benchdnn_py.reference.eltwise import LOG_ERROR, POLYNOMIAL, exp, exp_units
 from benchdnn_py.reference.estimate import TINY, UNIT, Estimate
 
 
@@ -25,7 +25,7 @@ def forward(src: Array, axis: int, dt: str, *, log: bool, inf_as_zero: bool = Fa
         # Kernels park the terms in a 16-bit destination until they have the total.
         parking = 2.0 ** -DTYPES[dt].digits if DTYPES[dt].bits == 16 else 0
         if log:
-            return of_total + POLYNOMIAL * UNIT * np.log(total) - (4 * UNIT + parking) * value
+            return of_total + LOG_ERROR + POLYNOMIAL * UNIT * np.log(total) - (4 * UNIT + parking) * value
         return (of_total + parking + UNIT * exp_units(centred)) * value + (2.0**-25 if dt == "f16" else TINY)
 
     return Estimate(value, error)
