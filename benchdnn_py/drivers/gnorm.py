@@ -6,8 +6,10 @@ from typing import Any
 
 from benchdnn_py.core.plan import Call, Plan, Tensor
 from benchdnn_py.drivers.common import prelu_gap
-from benchdnn_py.drivers.normalization import Normalization, Operands, flags, tags, types
+from benchdnn_py.drivers.normalization import Normalization, Operands, flags, types
 from benchdnn_py.syntax.activations import GROUP_NORM, GnormShape
+from benchdnn_py.syntax.options import option
+from benchdnn_py.syntax.values import TAG, joined
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,7 +27,7 @@ class Gnorm(Normalization):
 
     shape: GnormShape
     dt: tuple[str, str] = types()
-    tag: tuple[str, str] = tags()
+    tag: tuple[str, str] = option(joined(TAG, 2, "TAG|SRC:DST"), "abx:any", "layouts")
     flags: str = flags("GCH")
 
     def plan(self) -> Plan:

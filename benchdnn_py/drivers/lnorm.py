@@ -7,12 +7,19 @@ from benchdnn_py.core.attr import Binary
 from benchdnn_py.core.errors import UsageError
 from benchdnn_py.core.plan import Call, Const, Dims, Plan, Tensor
 from benchdnn_py.core.tags import ANY
-from benchdnn_py.drivers.common import prelu_gap
-from benchdnn_py.drivers.normalization import Normalization, Operands, flags, tags, types
+from benchdnn_py.drivers.common import is_forward, prelu_gap
+from benchdnn_py.drivers.normalization import Normalization, Operands, flags, types
 from benchdnn_py.syntax.activations import EPS
 from benchdnn_py.syntax.options import option
 from benchdnn_py.syntax.shapes import DIMS
-from benchdnn_py.syntax.values import DT, TAG
+from benchdnn_py.syntax.values import DT, TAG, Codec, joined
+
+
+def _parse_tags(text: str) -> tuple[str, ...]:
+    return joined(TAG, 2).parse(text if ":" in text else f"{text}:{ANY}")
+
+
+_TAGS = Codec(_parse_tags, "SRC[:DST]", lambda tags: ":".join(tags).removesuffix(f":{ANY}"))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,7 +38,7 @@ class Lnorm(Normalization):
 
     shape: Dims
     dt: tuple[str, str] = types()
-    tag: tuple[str, str] = tags()
+    tag: tuple[str, str] = option(_TAGS, "abx", "layouts; the destination's is any unless given")
     stat_tag: str = option(TAG, "any", "layout of mean and variance; undef passes none", name="stat_tag")
     ss_dt: str = option(DT, "f32", "type of scale and shift", name="ss_dt")
     flags: str = flags("GCHM")
@@ -58,7 +65,7 @@ class Lnorm(Normalization):
             for op in self.attr.post_ops
         )
         used = {"RMS normalization": "M" in self.flags, "--ss_dt": is_typed}
-        return self.planned(
+        plan = self.planned(
             call,
             Operands(src, dst, statistic, (last,), last, EPS, self.ss_dt),
             self.flags,
@@ -67,3 +74,6 @@ class Lnorm(Normalization):
             needs=tuple(feature for feature, is_used in used.items() if is_used),
             gap=prelu_gap(self.attr),
         )
+        if "H" in self.flags and not is_forward(self.dir):
+            plan.unspecified += ("shift",)  # 3.2 counts it among the inputs, though no gradient depends on it
+        return plan

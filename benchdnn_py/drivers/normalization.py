@@ -11,7 +11,6 @@ from benchdnn_py.core.dtypes import INT8, is_integer
 from benchdnn_py.core.errors import UsageError
 from benchdnn_py.core.memo import memoised
 from benchdnn_py.core.plan import Array, Block, Call, Const, Dims, Fill, Plan, Tensor, along
-from benchdnn_py.core.tags import ANY
 from benchdnn_py.drivers.balanced import balanced
 from benchdnn_py.drivers.common import direction, inplace, is_forward, overwriting, prop_kind
 from benchdnn_py.reference.attributes import affine
@@ -20,7 +19,7 @@ from benchdnn_py.reference.estimate import Estimate
 from benchdnn_py.reference.normalization import Norm, through_relu
 from benchdnn_py.syntax.options import option
 from benchdnn_py.syntax.problem import Problem
-from benchdnn_py.syntax.values import DT, TAG, Codec, joined
+from benchdnn_py.syntax.values import DT, Codec, joined
 
 # In the order of their bits in dnnl_normalization_flags_t.
 _FLAGS = {"G": "global statistics", "C": "scale", "H": "shift", "R": "ReLU", "A": "add, then ReLU", "M": "RMS norm"}
@@ -41,21 +40,9 @@ def flags(letters: str) -> Any:
     return option(Codec(parse, "".join(f"[{letter}]" for letter in letters)), "", meanings)
 
 
-def _parse_tags(text: str) -> tuple[str, ...]:
-    if text.count(":") > 1:
-        raise UsageError(f"{text!r} does not fit SRC[:DST]")
-    return (*map(TAG.parse, text.split(":")), ANY)[:2]
-
-
 def types() -> Any:
     """The --dt option, where source and destination may differ."""
     return option(joined(DT, 2, "DT|SRC:DST"), "f32", "data types")
-
-
-def tags() -> Any:
-    """The --tag option, where source and destination may differ."""
-    codec = Codec(_parse_tags, "SRC[:DST]", lambda pair: ":".join(pair).removesuffix(f":{ANY}"))
-    return option(codec, "abx", "layouts; the destination's is any unless given")
 
 
 class Operands(NamedTuple):
@@ -118,8 +105,7 @@ class Normalization(Problem):
             attr,
             forward=forward,
             recalls=shift if "R" in letters else (),
-            # Some releases count the shift among the arguments, and the vectors' gradients even in BWD_D.
-            unspecified=tuple(each.name for each in (*shift, *(vectors if self.dir == "BWD_D" else ()))),
+            unspecified=tuple(each.name for each in vectors if self.dir == "BWD_D"),
             inplace=overwriting(self.inplace, diff_src, diff_dst),
             **settings,
         )
