@@ -1,36 +1,58 @@
 """One run from request to rows. The command line and the Python API both go through it."""
 
-from collections.abc import Iterator
+import os
+import time
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
-from benchdnn_py.core.result import Result
+from benchdnn_py.core.result import Build, Result
 from benchdnn_py.report.schema import rows
-from benchdnn_py.report.store import Store, default_path
+from benchdnn_py.report.store import Store
 from benchdnn_py.run.schedule import results
-from benchdnn_py.run.supervisor import Setup, Supervisor
+from benchdnn_py.run.supervisor import Supervisor, setup_of
 from benchdnn_py.syntax.request import Job, Request
+
+if TYPE_CHECKING:
+    from benchdnn_py.run.cluster import Cluster
 
 
 class Session:
-    """Entering it opens every library and the results file, so that their faults show before anything runs."""
+    """Entering it opens every library and the results file, so that their faults show before anything runs.
 
-    def __init__(self, request: Request) -> None:
-        self._request, self._supervisor = request, Supervisor()
+    `on_resumed` hears of each job that the file of an interrupted run already holds.
+    """
+
+    def __init__(
+        self,
+        request: Request,
+        supervisor: Supervisor | None = None,
+        on_resumed: Callable[[Job, Result], None] = lambda job, result: None,
+    ) -> None:
+        self._request, self._options, self._jobs = request, request.options, request.jobs()
+        self._supervisor, self._on_resumed = supervisor or Supervisor(), on_resumed
+        self._cluster: Cluster | None = None
+        self._is_recording = self._is_interrupted = False
+        self.run_id = f"{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(3).hex()}"
         self.store: Store | None = None
 
     def __enter__(self) -> "Session":
-        options = self._request.options
+        options, openers = self._options, self._request.openers
         with ExitStack() as stack:
             stack.callback(self._supervisor.close)
-            for target, settings in self._request.targets.items():
-                with self._supervisor.worker(
-                    Setup(target.lib, target.isa, settings.cpu_isa_hints, settings.times)
-                ) as worker:
-                    worker.wait_for_library()
-            if (self._request.targets or options.csv) and not options.no_csv:
-                self.store = Store(Path(options.csv) if options.csv else default_path())
+            if options.scheduler and openers:
+                from benchdnn_py.run.cluster import Cluster
+
+                self._cluster = Cluster(options.scheduler)
+                stack.callback(self._cluster.close)
+            builds = (self._cluster or self._supervisor).warm([setup_of(job) for job in openers.values()])
+            self._builds = dict(zip(openers, builds, strict=True))
+            if (openers or options.csv) and not options.no_csv:
+                path = Path(options.csv or f"results/{self.run_id}.csv").expanduser()
+                self.store = Store(path, resume=options.resume)
                 stack.callback(self.store.close)
+                self.store.keep(self._resume(path) if options.resume else 0)
             self._resources = stack.pop_all()
         return self
 
@@ -38,9 +60,41 @@ class Session:
         self._resources.close()
 
     def __iter__(self) -> Iterator[tuple[Job, Result]]:
-        options = self._request.options
-        for job, result in results(self._request.jobs(), options, self._supervisor):
+        if self._cluster:
+            outcomes = self._cluster.results(self._jobs, self._options, self._request.size)
+        else:
+            outcomes = results(self._jobs, self._options, self._supervisor)
+        for job, result in outcomes:
+            self._is_recording = True
             if self.store:
-                for row in rows(job, result, "", options.label):
-                    self.store.add(row)
+                self.store.add(self.rows(job, result))
             yield job, result
+            self._is_recording = False
+            if self._is_interrupted:
+                raise KeyboardInterrupt
+
+    def rows(self, job: Job, result: Result) -> Iterator[dict[str, Any]]:
+        return rows(job, result, self.run_id, self._options.label)
+
+    def interrupt(self) -> None:
+        """For a signal handler. The first call lets a row that is being written be reported too."""
+        is_urgent, self._is_interrupted = self._is_interrupted, True
+        if is_urgent or not self._is_recording:
+            raise KeyboardInterrupt
+
+    def _resume(self, path: Path) -> int:
+        from benchdnn_py.report.resume import replay
+
+        size, run_id, self._jobs = replay(path, self._jobs, self._context, self._on_resumed)
+        self.run_id = run_id or self.run_id
+        return size
+
+    def _context(self, job: Job) -> dict[str, Any]:
+        """What an earlier row must share with this run. The hosts of a cluster need share only the library."""
+        context: dict[str, Any] = {"label": self._options.label}
+        if job.is_run:
+            build: Build = self._builds[job.target.lib, job.target.isa]
+            context["lib_hash"] = build.lib_hash
+            if not self._cluster:
+                context |= {"cpu": build.cpu, "isa": build.isa, "threads": job.threads or build.threads}
+        return context

@@ -12,6 +12,7 @@ from benchdnn_py.core.errors import UsageError
 from benchdnn_py.core.resources import CDEFS
 
 Handle = Any
+_OMP_PAUSE_SOFT = 1
 _WHEEL = "onednn-cpu-gomp"
 
 
@@ -88,6 +89,11 @@ class Library:
             self.c.omp_set_num_threads(count)
         elif count != self.default_threads:
             raise UsageError(f"a thread count cannot be set: {self.path} is not built on OpenMP")
+
+    def rest_threads(self) -> None:
+        """Ends the spinning of idle OpenMP threads, which would disturb whatever is timed next."""
+        if hasattr(self.c, "omp_pause_resource_all"):
+            self.c.omp_pause_resource_all(_OMP_PAUSE_SOFT)
 
     def call(self, function: str, *arguments: Any) -> None:
         if status := getattr(self.c, "dnnl_" + function)(*arguments):

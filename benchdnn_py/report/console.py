@@ -1,30 +1,34 @@
 """What a run prints. Standard output is benchdnn's, to the letter; everything else goes to standard error."""
 
 import sys
-from collections import Counter
+import time
+from pathlib import Path
 from typing import Any
 
-from benchdnn_py.core.result import Result
+from benchdnn_py.core.result import Part, Result
 from benchdnn_py.report.perf import perf_line, template_of
+from benchdnn_py.report.summary import Summary
 from benchdnn_py.syntax.request import Job
 
-_COUNTED_AS = {"EXECUTED": "PASSED", "INITIALIZED": "PASSED"}
-_SUMMARY = ("passed", "skipped", "mistrusted", "unimplemented", "invalid_arguments", "failed", "listed")
+_EXPLAINED = ("UNIMPLEMENTED", "INVALID_ARGUMENTS", "MISTRUSTED")  # benchdnn's lines give these no reason
+_REDRAW_SECONDS = 0.1
 
 
 class Console:
     def __init__(self, size: int) -> None:
-        self._counts: Counter[str] = Counter()
-        self._min_ms = self._mean_ms = self._reference_s = 0.0
-        self._has_timed = self._has_checked = self._has_shown_template = False
+        self._summary, self._size = Summary(), size
+        self._has_shown_template = False
         self._progress: Any = None
-        self._size = size
+        self._drawn_at = 0.0
 
     @property
     def failures(self) -> int:
-        return self._counts["failed"]
+        return self._summary.counts["failed"]
 
     def __enter__(self) -> "Console":
+        done = self._summary.counts["tests"]
+        if done:
+            print(f"resuming after {done} of {self._size} problems", file=sys.stderr)
         if sys.stderr.isatty():
             from rich import console, progress
 
@@ -32,61 +36,85 @@ class Console:
             terminal = console.Console(stderr=True, soft_wrap=True, markup=False, highlight=False, emoji=False)
             # Drawn by hand: a refreshing thread would disturb the timing.
             self._progress = progress.Progress(
-                *columns, console=terminal, transient=True, auto_refresh=False, redirect_stdout=sys.stdout.isatty()
+                *columns,
+                console=terminal,
+                transient=True,
+                auto_refresh=False,
+                redirect_stdout=False,
+                redirect_stderr=False,
+                speed_estimate_period=600,
             )
-            self._progress.add_task("", total=self._size)
-            self._progress.start()
+            self._progress.add_task("", total=self._size, completed=done)
         return self
 
     def __exit__(self, *_: object) -> None:
         if self._progress:
             self._progress.stop()
 
+    def count(self, job: Job, result: Result) -> None:
+        self._summary.add(job, result)
+
     def report(self, job: Job, result: Result) -> None:
-        self._count(job, result)
-        settings, status = job.settings, result.status
-        if status != "EXECUTED" or not settings.times:
-            reason = f" ({result.reason})" if status in ("SKIPPED", "FAILED") and not result.errors else ""
-            errors = f" (errors:{result.errors} total:{result.total})" if result.errors else ""
-            print(f"{job.number}:{status}{reason}{errors} __REPRO: {job.repro}", flush=status != "LISTED")
-        if settings.times:
-            if not self._has_shown_template:
-                print(f"Output template: {template_of(job)}")
-                self._has_shown_template = True
-            print(perf_line(job, result), flush=True)
-        if result.details or status in ("UNIMPLEMENTED", "INVALID_ARGUMENTS", "MISTRUSTED"):
-            print(
-                "\n".join(f"  {job.number}: {line}" for line in (result.details or result.reason).splitlines()),
-                file=sys.stderr,
-            )
-        if settings.verbose and result.impl:
-            print(f"  {job.number}: {result.impl} {result.layouts} {result.note}".rstrip(), file=sys.stderr)
-        if self._progress and status != "LISTED":
-            self._progress.update(
-                0, completed=self._counts["tests"], refresh=job.number % (1 + self._size // 2000) == 0
-            )
-
-    def _count(self, job: Job, result: Result) -> None:
-        counts, status = self._counts, result.status
-        counts["tests"] += 1
-        counts[_COUNTED_AS.get(status, status).lower()] += 1
-        counts["failed"] += status == "INVALID_ARGUMENTS" or (
-            status == "UNIMPLEMENTED" and not job.settings.allow_unimpl
-        )
-        counts["on_reference"] += result.is_reference_kernel
-        self._has_timed |= job.settings.times
-        self._has_checked |= job.settings.checks
-        self._reference_s += result.reference_s
-        if result.timing:
-            self._min_ms += result.timing.min_ms
-            self._mean_ms += result.timing.mean_ms
-
-    def summarise(self) -> None:
-        print(" ".join(f"{name}:{self._counts[name]}" for name in ("tests", *_SUMMARY)))
-        if self._has_timed:
-            print(f"total perf: min(ms):{self._min_ms:g} avg(ms):{self._mean_ms:g}")
-        if self._has_checked:
-            print(f"total compute_ref: sum(s):{self._reference_s:.2f}")
+        self.count(job, result)
+        if result.status == "LISTED":
+            listing = getattr(job.problem, "listing", None)
+            sys.stdout.write(("\n".join(listing()) if listing else status_line(job, result)) + "\n")
+            return
+        lines, remarks = self._lines(job, result), _remarks(job, result)
+        if self._progress and (remarks or sys.stdout.isatty()):
+            self._progress.stop()  # takes the bar away; printing through it would cost a redraw for each line
+        sys.stdout.write("".join([line + "\n" for line in lines]))
         sys.stdout.flush()
-        if count := self._counts["on_reference"]:
-            print(f"{count} of {self._counts['tests']} problems fell to a slow reference kernel", file=sys.stderr)
+        for remark in remarks:
+            print(f"  {job.number}: {remark}", file=sys.stderr)
+        if self._progress and time.monotonic() - self._drawn_at > _REDRAW_SECONDS:
+            self._progress.update(0, completed=self._summary.counts["tests"], refresh=True)
+            self._progress.start()
+            self._drawn_at = time.monotonic()
+
+    def _lines(self, job: Job, result: Result) -> list[str]:
+        times = job.settings.times
+        lines = [] if times and result.status == "EXECUTED" else [status_line(job, result)]
+        if times:
+            if not self._has_shown_template:
+                lines.append(f"Output template: {template_of(job)}")
+                self._has_shown_template = True
+            lines.append(perf_line(job, result))
+        return lines
+
+    def summarise(self, results_file: Path | None) -> None:
+        print(*self._summary.lines(), sep="\n", flush=True)
+        for remark in self._summary.remarks(results_file):
+            print(remark, file=sys.stderr)
+
+
+def status_line(job: Job, result: Result) -> str:
+    if result.errors:
+        detail = f" (errors:{result.errors} total:{result.total})"
+    else:
+        detail = f" ({' '.join(result.reason.split())})" if result.status in ("SKIPPED", "FAILED") else ""
+    return f"{job.number}:{result.status}{detail} __REPRO: {job.repro}"
+
+
+def _remarks(job: Job, result: Result) -> list[str]:
+    settings, timing = job.settings, result.timing
+    remarks = (result.details or (result.reason if result.status in _EXPLAINED else "")).splitlines()
+    if settings.verbose and result.impl:
+        remarks.append(f"{result.impl} {result.layouts} {result.note}".rstrip())
+    if result.parts and (timing or settings.verbose):
+        remarks.append(f"{'ms':>9} {'alone':>9} {'share':>6}  layer, kernel")
+        remarks += map(_part_line, result.parts)
+    if timing and settings.logged_ms is not None:
+        calls = f", called {settings.logged_calls} times" if settings.logged_calls else ""
+        remarks.append(f"{timing.median_ms:.4g} ms here, {settings.logged_ms:.4g} ms in the log{calls}")
+    return remarks
+
+
+def _part_line(part: Part) -> str:
+    timing, alone_ms, share = part.result.timing, part.columns.get("alone_ms"), part.columns.get("share")
+    figures = (
+        f"{timing.median_ms:.4f}" if timing else "",
+        "" if alone_ms is None else f"{alone_ms:.4f}",
+        "" if share is None else f"{share:.1%}",
+    )
+    return "{:>9} {:>9} {:>6}  ".format(*figures) + f"{part.name}, {part.result.impl}"

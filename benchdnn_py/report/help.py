@@ -25,6 +25,7 @@ _VALUES = {
 def general_help(drivers: Iterable[str], commands: Mapping[str, str]) -> str:
     language = {
         "--batch=FILE": "read options and problems from a file; inputs/DRIVER_all is bundled",
+        "--self": "check the installation: run every driver's examples",
         "--reset": "put the driver's options back to their defaults",
         "--dialect=RELEASE": "whose meaning holds for text that changed, such as 0.18, 2.7 or 3.2",
     }

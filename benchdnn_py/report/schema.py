@@ -18,30 +18,40 @@ COLUMNS: dict[str, type] = {
     **{"gflops": float, "gbps": float, "ops": float, "bytes": int, "logged_ms": float, "logged_calls": int},
     **{"layer": str, "share": float, "alone_ms": float, "peak_bytes": int},
     **{"lib": str, "lib_version": str, "lib_hash": str, "isa": str, "threads": int, "cpu": str, "host": str},
-    **{"affinity": str, "governor": str, "omp_env": str, "settings": str},
+    **{"affinity": str, "governor": str, "omp_env": str, "skip_impl": str, "isa_hints": str, "settings": str},
     **{"label": str, "run_id": str, "timestamp": str, "raw_samples_ms": str},
 }
 
 
+def identity(job: Job) -> dict[str, Any]:
+    """The columns that say what was asked for."""
+    problem = job.problem
+    return {
+        **{"format_version": FORMAT_VERSION, "index": job.number, "problem": problem.key, "driver": problem.driver},
+        **{"name": problem.name.strip('"'), "mode": job.settings.mode, "settings": job.conditions},
+    }
+
+
 def rows(job: Job, result: Result, run_id: str, label: str) -> Iterator[dict[str, Any]]:
     """A row for each part, then the problem's own. What was not measured is absent or None."""
-    problem, settings = job.problem, job.settings
-    shared = {
-        **{"format_version": FORMAT_VERSION, "index": job.number, "mode": settings.mode, "settings": job.conditions},
-        **{"label": label, "run_id": run_id, "timestamp": time.strftime("%Y-%m-%dT%H:%M:%S+00:00", time.gmtime())},
+    settings, shared = job.settings, identity(job)
+    shared |= {
+        "label": label,
+        "run_id": run_id,
+        "timestamp": time.strftime("%Y-%m-%dT%H:%M:%S+00:00", time.gmtime()),
+        "skip_impl": ",".join(settings.impl_filter[0]),
+        "isa_hints": "" if settings.cpu_isa_hints == "none" else settings.cpu_isa_hints,
+        "cold_cache": str(settings.cold_cache) if settings.times else "",
     }
     if result.build:
         shared |= result.build._asdict()
-    if result.timing:
-        shared["cold_cache"] = str(settings.cold_cache)
-        shared["turn"] = job.turn if len(result.timing.round_medians_ms) > 1 else None
-    name = problem.name.strip('"')
+    if result.timing and len(result.timing.round_medians_ms) > 1:
+        shared["turn"] = job.turn
     for layer, key, outcome, columns in result.parts:
-        place = {"problem": key, "name": name, "driver": key.partition(" ")[0], "layer": layer}
+        place = {"problem": key, "driver": key.partition(" ")[0], "layer": layer}
         yield shared | place | _measured(outcome) | dict(columns)
-    own = {"problem": problem.key, "name": name, "driver": problem.driver}
     logged = {"logged_ms": settings.logged_ms, "logged_calls": settings.logged_calls}
-    yield shared | own | logged | _measured(result) | dict(result.columns or ())
+    yield shared | logged | _measured(result) | dict(result.columns or ())
 
 
 def _measured(result: Result) -> dict[str, Any]:

@@ -1,9 +1,13 @@
-"""Writes a results file, a row at a time."""
+"""Writes a results file, so that it holds only whole rows however the run ends."""
 
 import csv
+import fcntl
+import io
 import os
 import re
-from datetime import datetime
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +16,7 @@ from benchdnn_py.report.schema import COLUMNS
 
 # A spreadsheet evaluates a cell that starts like a formula. An apostrophe stops it, and is itself escaped likewise.
 _NEEDS_GUARD = re.compile(r"['=+\-@\t\r]")
+_ONE_LINE = str.maketrans("\r\n\0", "   ")  # so that a line end is a row's end
 
 
 def guarded(text: str) -> str:
@@ -22,36 +27,61 @@ def unguarded(text: str) -> str:
     return text[1:] if text[:1] == "'" and _NEEDS_GUARD.match(text, 1) else text
 
 
-def default_path() -> Path:
-    return Path("results") / f"{datetime.now():%Y%m%d-%H%M%S}-{os.getpid()}.csv"
+def cell(value: Any) -> str:
+    """The text that stands for a value in the file."""
+    if isinstance(value, str):
+        return guarded(value.translate(_ONE_LINE)).encode(errors="backslashreplace").decode()
+    return "" if value is None else f"{value:.9g}" if isinstance(value, float) else str(value)
+
+
+@lru_cache(maxsize=128, typed=True)
+def _field(value: Any) -> str:
+    """Most values recur from row to row."""
+    text = io.StringIO()
+    csv.writer(text, lineterminator="").writerow([cell(value), None])
+    return text.getvalue()[:-1]
 
 
 class Store:
-    def __init__(self, path: Path) -> None:
-        self.path = path
+    """Holds the file's lock while it is open. Only with `resume` may the file exist."""
+
+    def __init__(self, path: Path, *, resume: bool = False) -> None:
+        self.path, self._size = path, 0
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
-            self._file = path.open("x", newline="", encoding="utf-8", errors="backslashreplace", buffering=1)
+            self._file = path.open("a+b" if resume else "xb", buffering=0)
         except OSError as error:
-            hint = "; choose another --csv, or continue it with --resume" if path.is_file() else ""
-            raise UsageError(f"cannot create {path}: {error.strerror}{hint}") from None
-        self._writer = csv.writer(self._file, lineterminator="\n")
-        self._write(list(COLUMNS))
-
-    def add(self, row: dict[str, Any]) -> None:
-        cells = map(row.get, COLUMNS)
-        self._write(
-            [
-                guarded(cell) if isinstance(cell, str) else f"{cell:.9g}" if isinstance(cell, float) else cell
-                for cell in cells
-            ]
-        )
-
-    def _write(self, cells: list[Any]) -> None:
+            hint = "; choose another --csv, or continue it with --resume" if path.is_file() and not resume else ""
+            raise UsageError(f"cannot write {path}: {error.strerror}{hint}") from None
         try:
-            self._writer.writerow(cells)
+            fcntl.flock(self._file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            self.close()
+            raise UsageError(f"another run is writing {path}") from None
+        except OSError:
+            pass  # some network file systems have no locks
+
+    def keep(self, size: int) -> None:
+        """Cuts the file to its first `size` bytes, and starts it with the header if that leaves nothing."""
+        self._size = size
+        if os.fstat(self._file.fileno()).st_size > size:
+            self._file.truncate(size)
+        if not size:
+            self._write(",".join(COLUMNS) + "\n")
+
+    def add(self, rows: Iterable[Mapping[str, Any]]) -> None:
+        self._write("".join([",".join(map(_field, map(row.get, COLUMNS))) + "\n" for row in rows]))
+
+    def _write(self, text: str) -> None:
+        data, written = text.encode(), 0
+        try:
+            while written < len(data):
+                written += self._file.write(data[written:])
         except OSError as error:
-            raise UsageError(f"cannot write {self.path}: {error.strerror}") from None
+            with suppress(OSError):
+                self._file.truncate(self._size)
+            raise UsageError(f"cannot write {self.path}: {error.strerror}; --resume continues the run") from None
+        self._size += written
 
     def close(self) -> None:
         self._file.close()

@@ -1,7 +1,9 @@
 """One job from plan to result, inside a worker."""
 
 import dataclasses
+import time
 
+from benchdnn_py.check.bitwise import check_bitwise
 from benchdnn_py.check.verdict import check, load
 from benchdnn_py.core.attr import NO_ATTR
 from benchdnn_py.core.errors import Skip, UsageError
@@ -10,69 +12,113 @@ from benchdnn_py.core.result import Result
 from benchdnn_py.dnnl.execution import Execution
 from benchdnn_py.dnnl.library import Library, LibraryError
 from benchdnn_py.dnnl.primitive import Descriptor, Primitive
+from benchdnn_py.run import conditions, memory
+from benchdnn_py.run.messages import budget_of
 from benchdnn_py.run.refusal import explain
 from benchdnn_py.syntax.request import Job
+from benchdnn_py.syntax.settings import Settings
 from benchdnn_py.timing.sample import Timer
-from benchdnn_py.timing.stop import Budget
 
 
-def execute(library: Library, job: Job, memory_limit: int) -> Result:
+def execute(library: Library, job: Job, memory_limit: int, timer: Timer | None = None) -> Result:
+    timer, flops = timer or Timer(budget_of(job.settings)), 0.0
     try:
-        return _execute(library, job, memory_limit)
+        if hasattr(job.problem, "run"):
+            return _hand_over(library, job, memory_limit, timer)
+        plan = job.problem.plan()
+        flops = plan.flops
+        result = _execute(library, job, plan, memory_limit, timer)
     except Skip as skip:
-        return Result("SKIPPED", str(skip))
+        result = Result("SKIPPED", str(skip))
     except UsageError as error:
-        return Result("INVALID_ARGUMENTS", str(error))
+        result = Result("INVALID_ARGUMENTS", str(error))
     except LibraryError as error:
-        return Result("FAILED", str(error))
+        result = Result("FAILED", str(error))
     except MemoryError:
-        return Result("FAILED", "out of memory")
+        result = Result("FAILED", "out of memory")
+    result.flops = flops
+    return result
 
 
-def _execute(library: Library, job: Job, memory_limit: int) -> Result:
+def _hand_over(library: Library, job: Job, memory_limit: int, timer: Timer) -> Result:
+    """A whole model is many primitives, and runs them itself."""
+    if job.settings.mode == "B" or (job.settings.times and job.settings.cold_cache.arguments != "none"):
+        raise Skip(f"--mode=B and --cold-cache apply to single primitives, not to --{job.problem.driver}")
+    library.set_threads(job.threads or library.default_threads)
+    return job.problem.run(library, job, memory_limit, timer)  # type: ignore[attr-defined]
+
+
+def _execute(library: Library, job: Job, plan: Plan, memory_limit: int, timer: Timer) -> Result:
     problem, settings = job.problem, job.settings
-    plan = problem.plan()
-    threads = job.target.threads or library.default_threads
-    library.set_threads(problem.ctx_init or threads)
+    library.set_threads(problem.ctx_init or job.target.threads or library.default_threads)
+    start = time.perf_counter()
     try:
         descriptor = Descriptor(library, plan, *settings.impl_filter)
     except LibraryError as error:
         return explain(library, problem, plan, error)
+    describe_ms = (time.perf_counter() - start) * 1e3
     primitive = Primitive(descriptor)
-    _require_memory(primitive.nbytes + _reference_bytes(plan) * (settings.mode != "I"), memory_limit)
+    memory.require(_needed_bytes(plan, primitive, settings), memory_limit)
     primitive.create()
-    library.set_threads(problem.ctx_exe or threads)
-    result = Result("INITIALIZED") if settings.mode == "I" else _run(job, plan, Execution(primitive))
-    if settings.attr_same_pd_check and plan.attr != NO_ATTR and result.status != "FAILED":
-        plain = Descriptor(library, dataclasses.replace(problem, attr=NO_ATTR).plan(), settings.skip_impl).impl
-        if plain != descriptor.impl:
-            result.status, result.reason = "FAILED", f"the attributes change the kernel from {plain}"
-    result.impl, result.layouts, result.note = descriptor.impl, primitive.layouts, descriptor.lowering.note
-    result.flops, result.create_ms = plan.flops, primitive.create_ms
-    result.read_bytes = sum(tensor.nbytes for tensor in primitive.inputs)
-    result.written_bytes = sum(tensor.nbytes for tensor in plan.writes)
+    library.set_threads(job.threads or library.default_threads)
+    result = Result("INITIALIZED") if settings.mode == "I" else _run(job, plan, primitive, timer)
+    result.impl, result.layouts = descriptor.impl, primitive.layouts
+    result.note = "; ".join(filter(None, (descriptor.lowering.note, result.note)))
+    result.create_ms, result.describe_ms = describe_ms + primitive.create_ms, describe_ms
+    result.read_bytes, result.written_bytes = primitive.traffic
+    if result.status != "FAILED" and (fault := _wrong_kernel(library, job, result)):
+        result.status, result.reason = "FAILED", fault
     return result
 
 
-def _run(job: Job, plan: Plan, execution: Execution) -> Result:
-    settings = job.settings
+def _needed_bytes(plan: Plan, primitive: Primitive, settings: Settings) -> int:
+    needed = primitive.nbytes
+    if settings.mode != "I":
+        needed += memory.input_bytes(plan) + (plan.forward.nbytes if plan.forward else 0)
     if settings.checks:
-        result = check(plan, execution)
+        needed += memory.reference_bytes(plan)
+    if settings.mode == "B":
+        needed += 2 * (memory.input_bytes(plan) + sum(tensor.nbytes for tensor in plan.writes))
+    if settings.times:
+        needed += conditions.extra_bytes(primitive, settings.cold_cache)
+    return needed
+
+
+def _run(job: Job, plan: Plan, primitive: Primitive, timer: Timer) -> Result:
+    settings, execution = job.settings, Execution(primitive)
+    if settings.checks:
+        result = check(plan, execution, job.given)
+    elif settings.mode == "B":
+        result = check_bitwise(plan, execution)
     else:
         result = Result("EXECUTED")
-        load(plan, execution)
-        execution.run()
-    if settings.times and result.status != "FAILED":
-        result.timing = Timer(Budget(settings.time_limit_ms, runs=settings.fix_times_per_prb)).measure(execution.call)
+    if settings.mode == "R" or (settings.times and result.status != "FAILED"):
+        load(plan, execution, job.given)
+        if settings.mode == "R":
+            execution.run()
+        else:
+            _time(settings, primitive, execution, timer, result)
+    if result.status != "PASSED" or settings.mode != "C":  # else the check has just looked
+        result.has_overrun = not all(buffer.guards_hold for buffer in execution.buffers.values())
+        if result.has_overrun and result.status != "FAILED":
+            result.status, result.reason = "FAILED", execution.damage()
     return result
 
 
-def _reference_bytes(plan: Plan) -> int:
-    """The f32 copies of the inputs, and of the outputs with their temporaries where they cannot be cut into blocks."""
-    outputs = 0 if plan.split else 4 * sum(tensor.size for tensor in plan.writes)
-    return 4 * (sum(tensor.size for tensor in plan.reads) + outputs)
+def _time(settings: Settings, primitive: Primitive, execution: Execution, timer: Timer, result: Result) -> None:
+    cold_cache = settings.cold_cache
+    if cold_cache.arguments == "wei" and not conditions.cold_arguments(primitive, cold_cache):
+        result.note = "there are no weights to keep cold"
+    before = None if settings.mode == "S" else conditions.preparation(primitive, execution, cold_cache)
+    result.timing = timer.measure(execution.call, before=before, idle=execution.idle_call)
 
 
-def _require_memory(needed: int, limit: int) -> None:
-    if needed > limit:
-        raise Skip(f"needs {needed / 2**20:,.0f} MiB of memory, and the limit is {limit / 2**20:,.0f} MiB")
+def _wrong_kernel(library: Library, job: Job, result: Result) -> str:
+    settings, problem = job.settings, job.problem
+    if settings.check_ref_impl and result.is_reference_kernel:
+        return f"{result.impl} is a reference kernel"
+    if settings.attr_same_pd_check and problem.attr != NO_ATTR:
+        plain = Descriptor(library, dataclasses.replace(problem, attr=NO_ATTR).plan(), *settings.impl_filter).impl
+        if plain != result.impl:
+            return f"the attributes change the kernel from {plain}"
+    return ""

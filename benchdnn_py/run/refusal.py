@@ -1,6 +1,9 @@
 """Finds out why the library has no kernel for a problem."""
 
 import dataclasses
+import os
+import re
+import tempfile
 from collections.abc import Iterator
 
 from benchdnn_py.core.attr import NO_ATTR, Sum
@@ -15,10 +18,16 @@ from benchdnn_py.syntax.attributes import ATTRIBUTES
 from benchdnn_py.syntax.options import options_of
 from benchdnn_py.syntax.problem import Problem
 
+# After the primitive's kind, a dispatch line has the engine, the kind again, the kernel and five fields of the problem.
+_MESSAGE = re.compile(
+    r"create:(?:check|dispatch),\w+,(?:cpu,\w+,([^,]*),(?:[^,]*,){5})?(.*),[^,]+:[0-9]+$", re.MULTILINE
+)
+_MOST_MESSAGES = 3
+
 
 def explain(library: Library, problem: Problem, plan: Plan, error: LibraryError) -> Result:
     """A refusal with a documented cause is a skip. Any other is a failure, and names the options that provoke it."""
-    if reason := missing_type(library, plan) or plan.gap or _sum_limit(plan):
+    if reason := plan.gap or missing_type(library, plan) or _sum_limit(plan):
         return Result("SKIPPED", reason)
     culprits = [text for text, simpler in _without_one_option(problem) if _is_accepted(library, simpler)]
     cause = (
@@ -29,6 +38,20 @@ def explain(library: Library, problem: Problem, plan: Plan, error: LibraryError)
     if error.status == "unimplemented":
         return Result("UNIMPLEMENTED", f"oneDNN {library.version_text} has no kernel; {cause}")
     return Result("INVALID_ARGUMENTS" if error.status == "invalid_arguments" else "FAILED", f"{error}; {cause}")
+
+
+def library_messages(library: Library, problem: Problem) -> str:
+    """Why the library says it refuses the problem, in a process where ONEDNN_VERBOSE asks for that."""
+    with tempfile.TemporaryFile() as capture:
+        os.dup2(capture.fileno(), 1)  # it prints from C, and flushes each line
+        _is_accepted(library, problem)
+        capture.seek(0)
+        found = _MESSAGE.findall(capture.read().decode(errors="replace"))
+    # Every kernel gives its own reason. The reference ones take the most, so theirs is the one that matters.
+    found = [each for each in found if "ref" in each[0]] or found
+    kernels = {message: kernel for kernel, message in reversed(found)}
+    messages = list(dict.fromkeys(message for _, message in found))[:_MOST_MESSAGES]
+    return "; ".join(f"{message} ({kernels[message]})" if kernels[message] else message for message in messages)
 
 
 def _sum_limit(plan: Plan) -> str | None:

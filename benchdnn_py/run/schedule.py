@@ -2,54 +2,81 @@
 
 from collections import deque
 from collections.abc import Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
-from typing import NamedTuple
-
-import psutil
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from itertools import groupby
+from typing import Any, NamedTuple
 
 from benchdnn_py.core.errors import Skip, UsageError
 from benchdnn_py.core.parallel import CPUS
 from benchdnn_py.core.result import Result
-from benchdnn_py.run.supervisor import Setup, Supervisor, Task
+from benchdnn_py.run.memory import default_limit
+from benchdnn_py.run.messages import Setup
+from benchdnn_py.run.supervisor import Supervisor, Task, setup_of
+from benchdnn_py.syntax.problem import Problem
 from benchdnn_py.syntax.request import Job
 from benchdnn_py.syntax.settings import RunOptions
 
-_CHUNK_JOBS = 64
-_CHUNK_WORK = 2e9  # a few tens of milliseconds
+_MOST_WORKERS = 8  # the parent cannot feed more
 _LARGE_BYTES = 64 << 20  # from here one problem keeps every core busy by itself
+_FOOTPRINT = 10  # times its tensors: what checking a problem may take, with its f32 copies
 _SLOWEST_RATE = 2e7  # operations a second that even a reference kernel manages
+_TINY_WORK = 1e7
+_PATIENCE_SECONDS = 0.1
+# The most jobs and work in a chunk. Shared chunks take tens of milliseconds, and interleaved ones tens of seconds.
+_CHUNK_LIMITS = {"unrun": (256, 0), "shared": (64, 2e9), "alone": (1, 0), "interleaved": (32, 1e11)}
 
 
-class Chunk(NamedTuple):
+class _Chunk(NamedTuple):
+    manner: str
+    setup: Setup | None
     tasks: list[Task]
-    setup: Setup | None  # None for jobs that need no worker
-    is_exclusive: bool
+
+
+class _Running(NamedTuple):
+    tasks: list[Task]
+    results: list[Result]  # grows as they arrive
+    future: Future[None]
 
 
 def results(jobs: Iterable[Job], options: RunOptions, supervisor: Supervisor) -> Iterator[tuple[Job, Result]]:
-    memory_limit = options.memory_limit or int(psutil.virtual_memory().available * 0.9)
-    width = options.jobs or len(CPUS)
-    running: deque[tuple[Chunk, Future[list[Result]]]] = deque()
-
-    def finished(down_to: int) -> Iterator[tuple[Job, Result]]:
-        while len(running) > down_to or (running and running[0][1].done()):
-            chunk, future = running.popleft()
-            yield from zip((task.job for task in chunk.tasks), future.result(), strict=True)
-
+    memory_limit = default_limit() if options.memory_limit is None else options.memory_limit
+    width = options.jobs or min(len(CPUS), _MOST_WORKERS)
+    shared_bytes = memory_limit // (width * _FOOTPRINT)
+    running: deque[_Running] = deque()
     pool = ThreadPoolExecutor(width)
     try:
-        for chunk in _chunks(jobs):
-            if chunk.setup is None:
-                yield from finished(0)
-                yield from ((task.job, _without_running(task.job)) for task in chunk.tasks)
-                continue
-            yield from finished(0 if chunk.is_exclusive else 3 * width)
-            running.append((chunk, pool.submit(supervisor.run, chunk.tasks, memory_limit)))
-            if chunk.is_exclusive:
-                yield from finished(0)
-        yield from finished(0)
+        for manner, _, tasks in _chunks(jobs, shared_bytes if options.jobs else min(shared_bytes, _LARGE_BYTES)):
+            while running and (manner != "shared" or len(running) >= 4 * width or running[0].future.done()):
+                yield from _arrivals(running.popleft())
+            if manner == "shared":
+                found: list[Result] = []
+                running.append(_Running(tasks, found, pool.submit(found.extend, supervisor.run(tasks, memory_limit))))
+            else:
+                outcomes = _run_here(manner, tasks, supervisor, memory_limit)
+                yield from zip([task.job for task in tasks], outcomes, strict=True)
+        while running:
+            yield from _arrivals(running.popleft())
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
+
+
+def _arrivals(chunk: _Running) -> Iterator[tuple[Job, Result]]:
+    """A problem that hangs holds back none of those before it."""
+    for index, task in enumerate(chunk.tasks):
+        while index == len(chunk.results):
+            if wait([chunk.future], _PATIENCE_SECONDS).done and index == len(chunk.results):
+                chunk.future.result()  # raises what stopped it
+        yield task.job, chunk.results[index]
+
+
+def _run_here(manner: str, tasks: list[Task], supervisor: Supervisor, memory_limit: int) -> Iterable[Result]:
+    if manner == "unrun":
+        return [_without_running(task.job) for task in tasks]
+    if manner == "alone":
+        return list(supervisor.run(tasks, memory_limit))
+    from benchdnn_py.run.interleave import interleaved
+
+    return interleaved(tasks, supervisor, memory_limit)
 
 
 def _without_running(job: Job) -> Result:
@@ -58,33 +85,61 @@ def _without_running(job: Job) -> Result:
     return Result("LISTED")
 
 
-def _chunks(jobs: Iterable[Job]) -> Iterator[Chunk]:
-    chunk, total = Chunk([], None, False), 0.0
-    for job in jobs:
-        settings = job.settings
-        is_run = settings.mode != "L" and job.number >= settings.start
-        work, nbytes = _cost(job) if is_run else (0, 0)
-        setup, is_exclusive = Setup.of(job) if is_run else None, settings.times or nbytes > _LARGE_BYTES
-        if (
-            chunk.is_exclusive
-            or (setup, is_exclusive) != chunk[1:]
-            or len(chunk.tasks) >= _CHUNK_JOBS
-            or total + work > _CHUNK_WORK
-        ):
+def _chunks(jobs: Iterable[Job], shared_bytes: int) -> Iterator[_Chunk]:
+    chunk, total = _Chunk("unrun", None, []), 0.0
+    for unit, work in _units(jobs, shared_bytes):
+        most_jobs, most_work = _CHUNK_LIMITS[unit.manner]
+        if unit[:2] != chunk[:2] or len(chunk.tasks) >= most_jobs or total + work > most_work:
             if chunk.tasks:
                 yield chunk
-            chunk, total = Chunk([], setup, is_exclusive), 0.0
-        runs = 2 + (max(settings.fix_times_per_prb, 5) if settings.times else 0)
-        timeout = settings.timeout or round(60 + settings.time_limit_ms / 500 + runs * work / _SLOWEST_RATE)
-        chunk.tasks.append(Task(job, min(timeout, 1e6)))
+            chunk, total = unit._replace(tasks=[]), 0.0
+        chunk.tasks.extend(unit.tasks)
         total += work
     if chunk.tasks:
         yield chunk
 
 
-def _cost(job: Job) -> tuple[float, int]:
-    try:
-        plan = job.problem.plan()
-    except (Skip, UsageError):
-        return 0, 0
-    return plan.work, plan.nbytes
+def _units(jobs: Iterable[Job], shared_bytes: int) -> Iterator[tuple[_Chunk, float]]:
+    """What cannot be divided, with its work: one job, or the timed jobs of one turn."""
+    costs = _Costs()
+    for _, same_turn in groupby(jobs, lambda job: job.turn):
+        timed, timed_work = [], 0.0
+        for job in same_turn:
+            settings = job.settings
+            if not job.is_run:
+                yield _Chunk("unrun", None, [Task(job, 0)]), 0
+                continue
+            work, nbytes = costs.of(job.problem)
+            task = Task(job, settings.timeout or _default_timeout(job, work))
+            if settings.times:
+                timed.append(task)
+                timed_work += work
+            else:
+                yield _Chunk("shared" if nbytes <= shared_bytes else "alone", setup_of(job), [task]), work
+        if timed and settings.mode != "S" and (len(timed) > 1 or (settings.rounds or 1) > 1):
+            yield _Chunk("interleaved", None, timed), timed_work
+        else:
+            yield from ((_Chunk("alone", None, [task]), 0) for task in timed)
+
+
+def _default_timeout(job: Job, work: float) -> float:
+    settings = job.settings
+    runs = 2 + (max(settings.fix_times_per_prb, 8) if settings.times else 0)
+    return min(round(60 + settings.time_limit_ms / 500 + runs * (1e-4 + work / _SLOWEST_RATE)), 1e6)
+
+
+class _Costs:
+    """A tiny shape stays small under any options, so only one of its many problems need be planned."""
+
+    def __init__(self) -> None:
+        self._shape: Any = None
+        self._cost = (0.0, 0)
+
+    def of(self, problem: Problem) -> tuple[float, int]:
+        if problem.shape is not self._shape or not 0 < self._cost[0] < _TINY_WORK:
+            try:
+                plan = problem.plan()
+            except (Skip, UsageError):
+                return 0, 0
+            self._shape, self._cost = problem.shape, (plan.work, plan.nbytes)
+        return self._cost

@@ -1,116 +1,40 @@
 """Starts, watches and replaces workers, so that a crash or a hang costs one problem."""
 
 import os
-import signal
-import subprocess
-import sys
 import threading
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
-from multiprocessing.connection import Pipe
-from typing import Any, NamedTuple
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from typing import TYPE_CHECKING, NamedTuple
 
 from benchdnn_py.core.errors import UsageError
 from benchdnn_py.core.result import Build, Result
-from benchdnn_py.syntax.request import Job
+from benchdnn_py.run.messages import Order, Setup
+from benchdnn_py.run.process import Worker, WorkerLost
 
-_START_SECONDS = 120
+if TYPE_CHECKING:
+    from benchdnn_py.syntax.request import Job
 
-
-class Setup(NamedTuple):
-    """What a worker cannot change once it runs."""
-
-    lib: str | None
-    isa: str | None
-    hints: str
-    times: bool
-
-    @staticmethod
-    def of(job: Job) -> "Setup":
-        return Setup(job.target.lib, job.target.isa, job.settings.cpu_isa_hints, job.settings.times)
+_START_ATTEMPTS = 3
 
 
 class Task(NamedTuple):
-    job: Job
+    job: "Job"
     timeout: float
 
 
-class WorkerLost(Exception):
-    def __init__(self, reason: str, *, timed_out: bool = False) -> None:
-        super().__init__(reason)
-        self.timed_out = timed_out
-
-
-def _environment(setup: Setup) -> dict[str, str]:
-    ours = {
-        "OPENBLAS_NUM_THREADS": "1",  # core/parallel.py spreads the blocks
-        "PYTHONPATH": os.pathsep.join(filter(None, sys.path)),
-    }
-    # Without these, every block's temporaries go back to the kernel and are faulted in again.
-    preferred = {"MALLOC_MMAP_THRESHOLD_": str(32 << 20), "MALLOC_TRIM_THRESHOLD_": str(64 << 20)}
-    if not setup.times:
-        preferred["OMP_WAIT_POLICY"] = "passive"  # spinning threads would take the cores from NumPy
-    return preferred | dict(os.environ) | ours
-
-
-class Worker:
-    def __init__(self, setup: Setup) -> None:
-        self._connection, theirs = Pipe()
-        with theirs:
-            command = [sys.executable, "-m", "benchdnn_py.run.worker", str(theirs.fileno())]
-            # Its own session keeps Ctrl-C from it: the parent decides when it stops.
-            self._process = subprocess.Popen(
-                command,
-                env=_environment(setup),
-                stdin=subprocess.DEVNULL,
-                pass_fds=[theirs.fileno()],
-                start_new_session=True,
-            )
-        self._build: Build | None = None
-        self.send((setup.lib, setup.isa, setup.hints))
-
-    def wait_for_library(self) -> Build:
-        """Raises UsageError if it cannot be opened."""
-        if self._build is None:
-            try:
-                reply = self.receive(_START_SECONDS)
-            except WorkerLost as lost:
-                raise UsageError(f"the worker could not open the library: {lost}") from None
-            if isinstance(reply, UsageError):
-                raise reply
-            self._build = reply
-        return self._build
-
-    @property
-    def is_alive(self) -> bool:
-        return self._process.returncode is None
-
-    def send(self, message: Any) -> None:
-        with suppress(ConnectionError):  # the next receive says how it died
-            self._connection.send(message)
-
-    def receive(self, timeout: float) -> Any:
-        try:
-            if self._connection.poll(timeout):
-                return self._connection.recv()
-        except (EOFError, ConnectionError):
-            code = self._process.wait()
-            raise WorkerLost(
-                f"killed by {signal.Signals(-code).name}" if code < 0 else f"the worker exited with status {code}"
-            ) from None
-        self.stop()
-        raise WorkerLost(f"timed out after {timeout:g} s", timed_out=True)
-
-    def stop(self) -> None:
-        self._process.kill()
-        self._process.wait()
+def setup_of(job: "Job") -> Setup:
+    target, settings = job.target, job.settings
+    if settings.times:
+        return Setup(target.lib, target.isa, settings.cpu_isa_hints, "time", job.threads)
+    return Setup(target.lib, target.isa, settings.cpu_isa_hints, "check")
 
 
 class Supervisor:
     """A pool of workers. Several threads may run tasks through it at once."""
 
-    def __init__(self) -> None:
-        self._idle: dict[Setup, list[Worker]] = {}
+    def __init__(self, environment: Mapping[str, str] = os.environ) -> None:
+        self._environment = environment
+        self._idle: list[Worker] = []
         self._started: list[Worker] = []
         self._lock, self._is_closed = threading.Lock(), False
 
@@ -120,39 +44,109 @@ class Supervisor:
             for worker in self._started:
                 worker.stop()
 
-    @contextmanager
-    def worker(self, setup: Setup, *, fresh: bool = False) -> Iterator[Worker]:
+    def start_spare(self) -> None:
+        """Starts a worker before its setup is known, so that it boots while the input is read."""
+        self.release(self._start())
+
+    def acquire(self, setup: Setup, *, fresh: bool = False) -> Worker:
+        """A worker that has been told its setup, and may still be starting."""
+        with self._lock:
+            self._idle = [each for each in self._idle if each.is_alive]
+            fitting = [each for each in self._idle if each.setup in (setup, None) and not (fresh and each.has_served)]
+            if fitting:
+                self._idle.remove(fitting[-1])
+        worker = fitting[-1] if fitting else self._start()
+        if not worker.setup:
+            worker.open(setup)
+        return worker
+
+    def release(self, worker: Worker) -> None:
+        with self._lock:
+            self._idle.append(worker)
+
+    def retire_used(self) -> None:
+        with self._lock:
+            for worker in self._idle:
+                if worker.has_served:
+                    worker.stop()
+
+    def _start(self) -> Worker:
         with self._lock:
             if self._is_closed:
                 raise InterruptedError
-            idle = self._idle.setdefault(setup, [])
-            if idle and not fresh:
-                worker = idle.pop()
-            else:
-                worker = Worker(setup)
-                self._started = [each for each in self._started if each.is_alive] + [worker]
-        yield worker
-        if worker.is_alive:
-            idle.append(worker)
+            try:
+                worker = Worker(self._environment)
+            except OSError as error:
+                raise UsageError(f"cannot start a worker: {error.strerror}") from None
+            self._started = [each for each in self._started if each.is_alive] + [worker]
+        return worker
 
-    def run(self, tasks: Sequence[Task], memory_limit: int, *, fresh: bool = False) -> list[Result]:
-        """The results of tasks that have one setup. A crash is judged only once it recurs in a fresh worker."""
-        results: list[Result] = []
-        while remaining := tasks[len(results) :]:
-            with self.worker(Setup.of(tasks[0].job), fresh=fresh) as worker:
-                build = worker.wait_for_library()
-                worker.send(([task.job for task in remaining], memory_limit))
-                for task in remaining:
-                    try:
-                        result = worker.receive(task.timeout)
-                    except WorkerLost as lost:
-                        is_judged = fresh or lost.timed_out
-                        result = (
-                            Result("FAILED", str(lost)) if is_judged else self.run([task], memory_limit, fresh=True)[0]
-                        )
-                    threads = task.job.problem.ctx_exe or task.job.target.threads
-                    result.build = build._replace(threads=threads) if threads else build
-                    results.append(result)
-                    if not worker.is_alive:
-                        break
-        return results
+    def ready(self, setup: Setup, *, fresh: bool = False) -> Worker:
+        """A worker with its library open. One that dies as it starts is no problem's fault."""
+        for _ in range(_START_ATTEMPTS):
+            worker = self.acquire(setup, fresh=fresh)
+            try:
+                worker.wait_for_library()
+                return worker
+            except WorkerLost as lost:
+                cause = str(lost)
+        raise UsageError(f"no worker could open {setup.lib or 'the library'}: {cause}")
+
+    def warm(self, setups: Sequence[Setup]) -> list[Build]:
+        """Starts a worker for each setup, all at once, and leaves them idle. Raises UsageError for a bad library."""
+        for worker in [self.acquire(setup) for setup in setups]:
+            self.release(worker)
+        workers = [self.ready(setup) for setup in setups]
+        for worker in workers:
+            self.release(worker)
+        return [worker.wait_for_library() for worker in workers]
+
+    def run(self, tasks: Sequence[Task], memory_limit: int, *, is_retry: bool = False) -> Iterator[Result]:
+        """The results of tasks that have one setup."""
+        done = 0
+        while remaining := tasks[done:]:
+            worker = self.ready(setup_of(tasks[0].job), fresh=is_retry)
+            worker.send(Order([task.job for task in remaining], memory_limit))
+            for task in remaining:
+                done += 1
+                try:
+                    result = self.completed(task, worker.receive(task.timeout), worker)
+                except WorkerLost as lost:
+                    # An earlier kernel may have corrupted the process, so only a fresh one's fate counts.
+                    if is_retry or (lost.timed_out and not worker.has_served):
+                        yield self.completed(task, Result("FAILED", str(lost)), worker)
+                    else:
+                        (result,) = self.run([task], memory_limit, is_retry=True)
+                        yield retried(result, lost)
+                    break
+                yield result
+                if result.has_overrun:
+                    break
+            else:
+                self.release(worker)
+
+    def completed(self, task: Task, result: Result, worker: Worker) -> Result:
+        """The result with what only the parent can add."""
+        job, build, worker.has_served = task.job, worker.wait_for_library(), True
+        result.build = build._replace(threads=job.threads) if job.threads else build
+        if result.has_overrun:
+            worker.stop()
+        if result.status in ("UNIMPLEMENTED", "INVALID_ARGUMENTS") and not hasattr(job.problem, "run"):
+            self._add_library_messages(task, result)
+        return result
+
+    def _add_library_messages(self, task: Task, result: Result) -> None:
+        """The library reads ONEDNN_VERBOSE once, so only a worker of its own can be asked."""
+        worker = self.ready(setup_of(task.job)._replace(role="explain", threads=None))
+        worker.send(Order([task.job], 0))
+        with suppress(WorkerLost):
+            if messages := worker.receive(task.timeout):
+                result.reason += f"; the library says: {messages}"
+            self.release(worker)
+
+
+def retried(result: Result, lost: WorkerLost) -> Result:
+    if result.status != "FAILED":
+        result.details = f"ran in a fresh worker after the first was lost ({lost}); an earlier kernel may be at fault"
+        result.note = "; ".join(filter(None, (result.note, result.details)))
+    return result

@@ -1,16 +1,24 @@
 """The process that holds the library. It must open it before NumPy is imported: see dnnl/library.py."""
 
+import gc
 import os
 import select
 import signal
+import socket
 import sys
 import threading
-from multiprocessing.connection import Connection
+from contextlib import suppress
+from pathlib import Path
 
-from benchdnn_py.core import parallel  # noqa: F401  (reads the affinity before OpenMP narrows it)
 from benchdnn_py.core.errors import UsageError
-from benchdnn_py.core.result import Build
+from benchdnn_py.core.parallel import CPUS  # reads the affinity before OpenMP narrows it
+from benchdnn_py.core.result import Build, Result
 from benchdnn_py.dnnl.library import Library
+from benchdnn_py.run.messages import READY, Channel, Order, Setup, budget_of
+from benchdnn_py.timing import machine
+
+_OPENMP = ("OMP_", "GOMP_", "KMP_")
+_BINDING = ("OMP_PROC_BIND", "OMP_PLACES", "GOMP_CPU_AFFINITY", "KMP_AFFINITY")
 
 
 def _end_with_parent(descriptor: int) -> None:
@@ -21,24 +29,75 @@ def _end_with_parent(descriptor: int) -> None:
     os.kill(os.getpid(), signal.SIGKILL)
 
 
-def serve(parent: Connection) -> None:
+def _set_environment(setup: Setup) -> None:
+    """The OpenMP runtime reads it as the library loads. The user's own values stand."""
+    if setup.role == "explain":
+        os.environ["ONEDNN_VERBOSE"] = "check,dispatch"
+    if setup.role != "time":
+        os.environ.setdefault("OMP_WAIT_POLICY", "passive")  # spinning threads would take the cores from NumPy
+    elif not any(name in os.environ for name in _BINDING):
+        # Two spinning threads that land on one core take a time slice for each barrier. With cores to spare, they don't.
+        threads = str(setup.threads or os.environ.get("OMP_NUM_THREADS") or len(CPUS))
+        if threads == str(len(CPUS)):
+            os.environ.update(OMP_PROC_BIND="close", OMP_PLACES="threads")
+
+
+def _describe(library: Library) -> Build:
+    return Build(
+        *(library.path, library.version_text, library.isa, library.default_threads),
+        cpu=machine.cpu_name(),
+        host=socket.gethostname(),
+        affinity=machine.affinity(),
+        governor=machine.governor(),
+        omp_env=" ".join(sorted(f"{name}={value}" for name, value in os.environ.items() if name.startswith(_OPENMP))),
+    )
+
+
+def serve(parent: Channel) -> None:
+    setup: Setup = parent.receive()
+    _set_environment(setup)
     try:
-        library = Library(*parent.recv())
+        library = Library(setup.lib, setup.isa, setup.hints)
     except UsageError as error:
         return parent.send(error)
-    parent.send(Build(library.path, library.version_text, library.isa, library.default_threads))
+    parent.send(_describe(library))
     from benchdnn_py.run.execute import execute
+    from benchdnn_py.run.refusal import library_messages
+    from benchdnn_py.timing.sample import Timer
 
+    def give_way() -> None:
+        library.rest_threads()
+        parent.send(READY)
+        parent.receive()
+
+    gc.freeze()
+    gc.enable()
+    parent.send(READY)
     while True:
-        jobs, memory_limit = parent.recv()
-        for job in jobs:
-            parent.send(execute(library, job, memory_limit))
+        order: Order = parent.receive()
+        for job in order.jobs:
+            if setup.role == "explain":
+                parent.send(library_messages(library, job.problem))
+                continue
+            timer = Timer(order.round, give_way) if order.round else Timer(budget_of(job.settings))
+            try:
+                result = execute(library, job, order.memory_limit, timer)
+            except Exception as error:
+                import traceback
+
+                result = Result("FAILED", f"a fault in benchdnn_py: {error!r}", details=traceback.format_exc())
+            if setup.role == "time":
+                library.rest_threads()
+            parent.send(result)
 
 
 if __name__ == "__main__":
+    gc.disable()  # imports make many objects and no garbage
+    with suppress(OSError):
+        Path("/proc/self/oom_score_adj").write_text("1000")  # when memory runs out, this process goes, not the run
     threading.Thread(target=_end_with_parent, args=(int(sys.argv[1]),), daemon=True).start()
-    connection = Connection(int(sys.argv[1]))  # held to the end, so that a fault of ours prints before the hang-up
-    try:
-        serve(connection)
-    except (EOFError, ConnectionError):
-        os._exit(0)
+    # Held to the end, so that a fault of ours prints before the hang-up.
+    channel = Channel(socket.socket(fileno=int(sys.argv[1])))
+    with suppress(EOFError, ConnectionError):
+        serve(channel)
+    os._exit(0)

@@ -3,14 +3,13 @@
 import contextlib
 import itertools
 import shlex
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
 
 from benchdnn_py.core.errors import Skip, UsageError
 from benchdnn_py.syntax.batch import Source, Token, is_include
 from benchdnn_py.syntax.dialect import Dialect, infer_dialect, parse_dialect
-from benchdnn_py.syntax.eras import era_of
 from benchdnn_py.syntax.expand import Drivers, Group, Reader, parse_option, split_option
 from benchdnn_py.syntax.options import options_of
 from benchdnn_py.syntax.problem import Problem
@@ -34,6 +33,16 @@ class Job(NamedTuple):
     settings: Settings
     target: Target
     turn: int = 0  # the number of the first job that it is run together with
+    given: Mapping[str, Any] | None = None  # the caller's own arrays, by tensor name
+
+    @property
+    def is_run(self) -> bool:
+        return self.settings.mode != "L" and self.number >= self.settings.start
+
+    @property
+    def threads(self) -> int | None:
+        """That it runs on, unless they are left to the library."""
+        return self.problem.ctx_exe or self.target.threads
 
     @property
     def repro(self) -> str:
@@ -70,11 +79,11 @@ class Request:
     """Raises UsageError for any fault in the command line or its batches."""
 
     def __init__(self, arguments: Sequence[str], drivers: Drivers) -> None:
-        self._source, self._drivers = Source(arguments), drivers
+        self._source, self._drivers = Source(list(_with_self_check(arguments, drivers))), drivers
         self.options = _run_options(self._source.arguments)
         self._dialect = _stated_dialect(self._source.arguments) or infer_dialect(token.text for token in self._source)
         self.size = 0
-        self.targets: dict[Target, Settings] = {}  # those that execute, each with the first settings it runs under
+        self.openers: dict[tuple[str | None, str | None], Job] = {}  # the first job on each library and ISA
         self._validate()
 
     def jobs(self) -> Iterator[Job]:
@@ -101,16 +110,29 @@ class Request:
             if written > MAX_PROBLEMS:
                 raise group.token.error(f"the lists multiply to more than the limit of {MAX_PROBLEMS:,} problems")
             _check_fit(group)
-            filtered = filtered or bool(group.settings.match or era_of(group.driver.driver).variants)
+            filtered = filtered or not group.size_is_exact
             if group.settings.mode != "L":
                 for target in group.targets:
-                    self.targets.setdefault(target, group.settings)
+                    if (target.lib, target.isa) not in self.openers and (first := next(group.problems(), None)):
+                        self.openers[target.lib, target.isa] = Job(0, first, group.settings, target)
         if not written:
             raise UsageError("there is nothing to run; give a problem or a --batch, or see --help")
         _refuse_trailing_options(self._source.arguments, self._drivers)
         self.size = sum(1 for _ in self.jobs()) if filtered else written
         if not self.size and not self.options.shard:
             raise UsageError(f"--match keeps none of the {written} problems; it is a POSIX basic regular expression")
+
+
+def _with_self_check(arguments: Sequence[str], drivers: Drivers) -> Iterator[str]:
+    """--self stands for the examples of every driver of single primitives."""
+    for word in arguments:
+        if word.strip().lower() != "--self":
+            yield word
+            continue
+        for name in drivers:
+            driver = drivers[name]
+            for example in () if hasattr(driver, "run") else driver.examples:
+                yield from (f"--{name}", *example.split())
 
 
 def _turns(group: Group) -> Iterator[Sequence[Problem]]:
@@ -167,7 +189,7 @@ def _stated_dialect(arguments: Sequence[str]) -> Dialect | None:
 
 def _refuse_trailing_options(arguments: Sequence[str], drivers: Drivers) -> None:
     def holds_problems(word: str) -> bool:
-        return is_include(word) or not (word.startswith("-") or word.lower() in drivers)
+        return is_include(word) or word.lower() == "--run" or not (word.startswith("-") or word.lower() in drivers)
 
     end = max(index for index, word in enumerate(arguments) if holds_problems(word)) + 1
     run_wide = [word for word in arguments[end:] if split_option(word)[0] in (*options_of(RunOptions), "dialect")]

@@ -106,7 +106,12 @@ _SUBSTRINGS = Codec(lambda text: tuple(filter(None, text.split(","))), "TEXT[,..
 _PERCENT = Codec(_parse_percent, "PERCENT%", lambda share: f"{100 * share:g}%")
 _COLD_CACHE = Codec(_parse_cold_cache, "none|wei|all[+tlb[:SIZE]]")
 _SUMMARY = Codec(_parse_summary, "[no-]failures|impl|impl-csv[+...]", "+".join)
-_RIVALS = {"impl": "skip_impl", "skip_impl": "impl", "global_impl": "global_skip_impl", "global_skip_impl": "global_impl"}
+_RIVALS = {
+    "impl": "skip_impl",
+    "skip_impl": "impl",
+    "global_impl": "global_skip_impl",
+    "global_skip_impl": "global_impl",
+}
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -64,7 +64,7 @@ class _Loop:
     def __init__(self, call: Call, before: Call | None, overhead_ns: int) -> None:
         self._call, self._before, self._overhead_ns = call, before, overhead_ns
         self._samples = array("q")
-        self.pace_ms = 0.0  # of one run with all that surrounds it
+        self.fastest_ms = math.inf
         self.spent_ms = self.waited_ms = 0.0
 
     def __len__(self) -> int:
@@ -94,7 +94,7 @@ class _Loop:
             end = clock()
             record(end - start)
             count += 1
-        self.pace_ms = (end - begin) / 1e6 / max(count, 1)
+        self.fastest_ms = min(self.fastest_ms, min(samples[-min(count, _FEWEST_IN_TIME) :]) / 1e6)
         return (end - begin) / 1e6
 
 
@@ -125,10 +125,11 @@ def _alone(loop: _Loop, budget: Budget) -> str:
 def _in_turns(loop: _Loop, budget: Budget, give_way: Call) -> str:
     while len(loop) < budget.runs if budget.runs else loop.spent_ms < budget.limit_ms:
         give_way()
-        if budget.warms_up and loop.pace_ms < _LONG_MS:
+        if budget.warms_up and (not loop or loop.fastest_ms < _LONG_MS):
             loop.warm_up(min(_WARM_UP_MS, budget.limit_ms / 10) / 2)
+        fitting = max(1, int(_TURN_MS / loop.fastest_ms))
         if budget.runs:
-            loop.sample(min(budget.runs - len(loop), math.ceil(_TURN_MS / (loop.pace_ms or _TURN_MS))), 0)
-        else:
-            loop.sample(1, min(_TURN_MS, budget.limit_ms - loop.spent_ms))
+            loop.sample(min(fitting, budget.runs - len(loop)), 0)
+        else:  # several runs even if the first is held up, so that it cannot be the median
+            loop.sample(min(fitting, _FEWEST_IN_TIME), min(_TURN_MS, budget.limit_ms - loop.spent_ms))
     return "runs" if budget.runs else "time"

@@ -1,0 +1,112 @@
+"""The state that each timed run starts from: values that have not drifted, and caches as cold as was asked."""
+
+import itertools
+import time
+from collections.abc import Sequence
+
+import numpy as np
+
+from benchdnn_py.core.dtypes import DTYPES, is_integer
+from benchdnn_py.core.plan import Array
+from benchdnn_py.dnnl.buffer import Buffer
+from benchdnn_py.dnnl.execution import Execution
+from benchdnn_py.dnnl.primitive import Primitive
+from benchdnn_py.syntax.settings import ColdCache
+from benchdnn_py.timing.machine import cache_bytes
+from benchdnn_py.timing.sample import Call
+
+_PAGE = 4096
+_TIMES_THE_CACHES = 3
+_MOST_RUNS_UNRESTORED = 1024
+_PROBE_SECONDS = 0.01
+
+
+def extra_bytes(primitive: Primitive, cold_cache: ColdCache) -> int:
+    """The memory that `preparation` takes, at most."""
+    saved = sum(primitive.slots[name].layout.nbytes for name in _fed_back(primitive))
+    cold = sum(primitive.slots[name].layout.nbytes for name in cold_arguments(primitive, cold_cache))
+    return saved + (cold and cold + _pool_bytes(cold_cache))
+
+
+def cold_arguments(primitive: Primitive, cold_cache: ColdCache) -> list[str]:
+    return [
+        name
+        for name, slot in primitive.slots.items()
+        if slot.layout.nbytes and not slot.layout.is_host_scalar and name != "scratchpad"
+        if cold_cache.arguments == "all" or (cold_cache.arguments == "wei" and name.startswith("wei"))
+    ]
+
+
+def preparation(primitive: Primitive, execution: Execution, cold_cache: ColdCache) -> Call | None:
+    """What to call before each timed run of an execution that is loaded and has not run since."""
+    saved = {execution.buffers[name]: execution.buffers[name].bytes.copy() for name in _fed_back(primitive)}
+    cold = list(dict.fromkeys(execution.buffers[name] for name in cold_arguments(primitive, cold_cache)))
+    if not saved and not cold:
+        return None
+    period = _runs_before_drift(execution, list(saved)) if saved else 1
+    copies = -(-_pool_bytes(cold_cache) // sum(map(_padded_bytes, cold))) if cold else 1
+    # In a random order, so that no prefetcher runs ahead into the next copy.
+    order = np.random.default_rng(0).permutation(copies)
+    pools = {buffer: _pool(buffer, order) for buffer in cold}
+    library, runs, rows = primitive.descriptor.library, itertools.count(), order.tolist()
+    starts = [(buffer.memory, library.ffi.from_buffer(pool), pool.shape[1]) for buffer, pool in pools.items()]
+
+    def prepare() -> None:
+        run = next(runs)
+        for buffer, values in saved.items():
+            if buffer not in pools:
+                if run % period == 0:
+                    buffer.bytes[:] = values
+            elif run % (period * copies) == 0:
+                pools[buffer][order, : len(values)] = values
+        for memory, start, stride in starts:
+            library.call("memory_set_data_handle", memory, start + stride * rows[run % copies])
+
+    return prepare
+
+
+def _fed_back(primitive: Primitive) -> list[str]:
+    """Floating-point outputs that the next run reads, being in place or under a sum post-op."""
+    read = {tensor.name for tensor in primitive.inputs} | set(primitive.descriptor.plan.inplace)
+    return [each.name for each in primitive.outputs if each.name in read and each.size and not is_integer(each.dt)]
+
+
+def _runs_before_drift(execution: Execution, buffers: Sequence[Buffer]) -> int:
+    """How many runs in a row were seen to make no value infinite, NaN or denormal, and to wipe none out."""
+    deadline = time.perf_counter() + _PROBE_SECONDS
+    execution.run()
+    runs, zeros = 1, None
+    while True:
+        sizes = [np.abs(buffer.read().astype(np.float32, copy=False)) for buffer in buffers]
+        counts = [size.size - np.count_nonzero(size) for size in sizes]
+        zeros = zeros or counts  # a value that shrinks fast passes through the denormals between two looks
+        if counts > zeros or not all(map(_is_normal, sizes, buffers)):
+            return max(runs // 2, 1)
+        if runs == _MOST_RUNS_UNRESTORED or time.perf_counter() > deadline:
+            return runs
+        for _ in range(runs):
+            execution.run()
+        runs *= 2
+
+
+def _is_normal(sizes: Array, buffer: Buffer) -> bool:
+    """Kernels compute in f32, so its denormals are the slow ones."""
+    is_denormal = (sizes > 0) & (sizes < np.finfo(np.float32).tiny)
+    return bool((sizes <= DTYPES[buffer.layout.dt].highest).all() and not is_denormal.any())
+
+
+def _pool_bytes(cold_cache: ColdCache) -> int:
+    return _TIMES_THE_CACHES * cache_bytes() + cold_cache.tlb_bytes
+
+
+def _padded_bytes(buffer: Buffer) -> int:
+    return -(-len(buffer.bytes) // _PAGE) * _PAGE
+
+
+def _pool(buffer: Buffer, order: Array) -> Array:
+    """A copy of the buffer in each row, written in the order of use so that the first have left the caches."""
+    size = len(order) * _padded_bytes(buffer)
+    storage = np.empty(size + _PAGE, np.uint8)
+    pool = storage[-storage.ctypes.data % _PAGE :][:size].reshape(len(order), -1)
+    pool[order, : len(buffer.bytes)] = buffer.bytes
+    return pool
