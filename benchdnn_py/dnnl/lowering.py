@@ -43,7 +43,10 @@ def _lower_output_scale(plan: Plan, oscale: OutputScale) -> Lowering:
     taken = {quant.arg for quant in attr.scales}
     is_int8 = "wei" in plan.tensors and plan.reads[0].dt in INT8 and oscale.policy in ("common", "per_oc")
     arg = "wei" if is_int8 else "src" if plan.call.function.startswith(_SCALE_THEIR_SOURCE) else None
-    if arg and arg not in taken and (not bias or bias.dt == "f32"):
+    can_absorb = (
+        bias and bias.dt == "f32" and (oscale.policy == "common" or bias.shape or bias.dims[-1] == dst.dims[-1])
+    )
+    if arg and arg not in taken and (not bias or can_absorb):
         quant = Quant(arg, oscale.policy, oscale.value if oscale.policy == "common" else None)
 
         def as_input_scale(inputs: Inputs) -> Inputs:
