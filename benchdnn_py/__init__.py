@@ -1,3 +1,43 @@
 """Check and time oneDNN primitives. Importing this package loads neither NumPy nor oneDNN."""
 
+import sys
+from importlib import import_module
+from types import ModuleType
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from benchdnn_py.api import plot
+    from benchdnn_py.api.running import Peaks, peaks, run, verify
+    from benchdnn_py.api.stored import compare, history, load
+    from benchdnn_py.core.errors import UsageError
+
 __version__ = "0.1.0"
+__all__ = ["Peaks", "UsageError", "compare", "history", "load", "peaks", "plot", "run", "verify"]
+
+_HOMES = {
+    **dict.fromkeys(("Peaks", "peaks", "run", "verify"), "api.running"),
+    **dict.fromkeys(("compare", "history", "load"), "api.stored"),
+    "UsageError": "core.errors",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name == "plot":
+        return import_module(f"{__name__}.api.plot")
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]
+
+
+class _Package(ModuleType):
+    def __setattr__(self, name: str, value: Any) -> None:
+        # Importing the subpackage of that name would otherwise hide run().
+        if not (name == "run" and isinstance(value, ModuleType)):
+            super().__setattr__(name, value)
+
+
+sys.modules[__name__].__class__ = _Package

@@ -1,0 +1,1 @@
+"""Reads results files, and draws conclusions from them."""

@@ -1,0 +1,90 @@
+"""Which rows of results are the same work, and so may be compared."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+
+from benchdnn_py.analysis.columns import CASE, ENVIRONMENT, MACHINE, SETTINGS, options_frame
+from benchdnn_py.core.errors import UsageError, advice
+
+
+def by_runs(old: pd.DataFrame, new: pd.DataFrame) -> pd.DataFrame:
+    """The rows of both, each with its `side`, the number of its `case`, and the `setup` that sets it apart."""
+    rows = pd.concat([old.assign(side="old"), new.assign(side="new")], ignore_index=True)
+    return _numbered(rows, rows[CASE], "")
+
+
+def by_column(results: pd.DataFrame, by: str) -> pd.DataFrame:
+    """As by_runs, with a side for each value of the column `by`."""
+    rows = results.reset_index(drop=True)
+    options = options_frame(rows["problem"])
+    table = rows.join(options[options.columns.difference(rows.columns, sort=False)])
+    if by not in table:
+        raise UsageError(f"--by={by}: there is no such column; {advice(by, table.columns)}")
+    rows["side"] = table[by].astype("string").fillna("").replace("", "(none)")
+    if rows["side"].nunique() < 2:
+        varying = [
+            name for name in ("lib", *SETTINGS, "driver", "label", *options) if table[name].nunique(dropna=False) > 1
+        ]
+        hint = f"these vary: {', '.join(varying)}" if varying else f"run with a list, as in --{by}=A,B"
+        raise UsageError(f"--by={by}: every row has {rows['side'].iloc[0]}; {hint}")
+    if by == "driver":
+        identity = _same_maths(rows, options)
+    elif by in options:
+        identity = options.drop(columns=by).join(rows[["driver", "layer"]])
+        identity["unparsed"] = rows["problem"].where(options.isna().all(axis=1), "")
+    else:
+        identity = rows[CASE]
+    return _numbered(rows, identity, by)
+
+
+def _same_maths(rows: pd.DataFrame, options: pd.DataFrame) -> pd.DataFrame:
+    """Drivers spell shapes differently, so a shared name joins their problems, or else the count of operations."""
+    is_shared = (rows["name"] != "") & (rows.groupby("name")["driver"].transform("nunique") > 1)
+    identity = pd.DataFrame({"name": rows["name"].where(is_shared, ""), "ops": rows["ops"].mask(is_shared)})
+    identity["uncounted"] = rows["problem"].where(~is_shared & rows["ops"].isna(), "")
+    variants = rows.groupby([identity[name] for name in identity] + [rows["driver"]], dropna=False).ngroup()
+    for name in options.columns[options.notna().all()]:
+        if options[name].groupby(variants).nunique().max() > 1:
+            identity[name] = options[name]
+    counts = rows.groupby([identity[name] for name in identity] + [rows["driver"]], dropna=False)["problem"]
+    if len(clashing := rows["problem"][counts.transform("nunique") > 1]):
+        raise UsageError(
+            f"--by=driver: {clashing.iloc[0]} has the name or operation count of another problem of its driver;"
+            " give problems that do the same maths one name of their own"
+        )
+    return identity
+
+
+def _numbered(rows: pd.DataFrame, identity: pd.DataFrame, by: str) -> pd.DataFrame:
+    """A setting joins the identity only if some run has a problem under several of its values."""
+    work = identity.groupby(list(identity), dropna=False, sort=False).ngroup()
+    within = rows.groupby([work, rows["side"], rows["run_id"]])
+    listed = [name for name in ("lib", *SETTINGS) if name != by and within[name].nunique().max() > 1]
+    across = rows.groupby([work, rows["side"]])
+    listed += [name for name in SETTINGS if name not in (by, *listed) and across[name].nunique().max() > 1]
+    rows["case"] = rows.groupby([work, *listed], dropna=False, sort=False).ngroup()
+    rows["setup"] = ""
+    for name in listed:
+        rows["setup"] += f"{name}=" + rows[name].astype("string").fillna("") + " "
+    rows["setup"] = rows["setup"].str.strip()
+    return rows
+
+
+def refuse_unlike(rows: pd.DataFrame, ignored: Sequence[str]) -> None:
+    """Raise UsageError if one case was timed on unlike machines, or under unlike settings in different runs."""
+    timed = rows[rows["median_ms"].notna()]
+    cases = timed.groupby("case")
+    spans_runs = cases["run_id"].transform("nunique") > 1
+    differences = []
+    for name in (*MACHINE, *SETTINGS, *ENVIRONMENT):
+        differs = (cases[name].transform("nunique") > 1) & (spans_runs | (name in MACHINE))
+        if name not in ignored and differs.any():
+            values = timed[name][timed["case"] == timed["case"][differs].iloc[0]].unique()
+            differences.append((name, " and ".join(repr(str(value)) for value in values[:2])))
+    if differences:
+        is_only_host = [name for name, _ in differences] == ["host"]
+        raise UsageError(
+            f"the timings come from unlike machines or settings ({'; '.join(map(' '.join, differences))}); "
+            + ("if the hosts are identical, add --any-host" if is_only_host else "add --allow-unlike to go on")
+        )
