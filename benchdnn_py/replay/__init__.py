@@ -1,0 +1,1 @@
+"""Turns an application's verbose log into a batch."""
