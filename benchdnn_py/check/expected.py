@@ -20,7 +20,7 @@ class Expected:
         self._tensors = (*plan.reads, *plan.recalls, *operands(plan))
         self._inputs = {tensor.name: viewed(inputs[tensor.name], tensor) for tensor in self._tensors}
         for tensor in plan.reads:
-            if (zero_point := self._inputs.get(f"zero_points:{tensor.name}")) is not None:
+            if (zero_point := self._inputs.get(f"zero_points:{tensor.name}")) is not None and not tensor.raw:
                 self._inputs[tensor.name] = self._inputs[tensor.name] - zero_point
 
     def part(self, tensor: Tensor, region: Region) -> Region:

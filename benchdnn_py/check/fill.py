@@ -30,7 +30,8 @@ def generate(plan: Plan, given: Mapping[str, Array] | None = None) -> dict[str, 
             inputs[tensor.name] = _stored(given[tensor.name], tensor)
         elif isinstance(tensor.fill, Fill):
             inputs[tensor.name] = _drawn(tensor, tensor.fill)
-            if shift := next((extra for extra in extras if extra.name == f"zero_points:{tensor.name}"), None):
+            shift = next((extra for extra in extras if extra.name == f"zero_points:{tensor.name}"), None)
+            if shift and not tensor.raw:
                 values = viewed(inputs[tensor.name], tensor) + viewed(inputs[shift.name], shift)
                 inputs[tensor.name] = _stored(values, tensor)
         elif tensor.fill:
@@ -59,17 +60,16 @@ def _drawn(tensor: Tensor, fill: Fill) -> Array:
     order = tensor.order or range(len(tensor.dims))
     dims, size = [tensor.dims[axis] for axis in order], tensor.size
     # The images of a large batch overlap in memory, each a little further along the sequence.
-    overlaps = (
-        size > _DENSE_UP_TO and len(dims) > 2 and not tensor.name.endswith("wei") and size > dims[0] * _IMAGE_SHIFT
-    )
-    length = size // dims[0] + (dims[0] - 1) * _IMAGE_SHIFT if overlaps else size
+    images = next((extent for extent in dims if extent > 1), 1)
+    may_overlap = tensor.raw or (len(dims) > 2 and not tensor.name.endswith("wei"))
+    overlaps = may_overlap and size > max(_DENSE_UP_TO, images * _IMAGE_SHIFT)
+    length = size // images + (images - 1) * _IMAGE_SHIFT if overlaps else size
     pool = _pool(tensor.name, fill, tensor.dt, min(_PERIOD, 4 ** math.ceil(math.log(length + 256, 4))))
     sequence = pool[:length] if length <= len(pool) else np.tile(pool, -(-length // _PERIOD))[:length]
     if overlaps:
-        image = sequence[: size // dims[0]].reshape(dims[1:])
-        values = as_strided(sequence, dims, (_IMAGE_SHIFT * sequence.itemsize, *image.strides), writeable=False)
-    else:
-        values = sequence.reshape(dims)
+        steps = _IMAGE_SHIFT * sequence.itemsize, sequence.itemsize
+        sequence = as_strided(sequence, (images, size // images), steps, writeable=False)
+    values = sequence.reshape(dims)
     return values.transpose([order.index(axis) for axis in range(len(dims))]) if tensor.order else values
 
 

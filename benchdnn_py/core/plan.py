@@ -61,6 +61,7 @@ class Tensor(NamedTuple):
     groups: Dims | None = None  # the reference sees each element repeated this often along each axis
     sparse: Sparse | None = None  # the matrix whose nonzero values this vector holds
     telling: float = 0.01  # the share of an output that a good fill keeps from being zero, saturated or not finite
+    raw: bool = False  # the reference applies its zero points and groups itself, and takes rows that overlap
     runtime_mask: int = 0  # dimensions that the primitive learns only when it runs
 
     @property
