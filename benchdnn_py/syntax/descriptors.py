@@ -19,6 +19,7 @@ class Descriptor(NamedTuple):
     columns: Callable[[Any], Mapping[str, Any]]  # the sizes by name, in the order of benchdnn's %DESC%
     with_mb: Callable[[Any, int], Any] | None = None
     name_prefix: str = "n"
+    is_file: bool = False  # a batch finds it beside itself first
 
 
 def pair_reader(keys: str, floats: str = "") -> Callable[[str], tuple[dict[str, Any], str]]:

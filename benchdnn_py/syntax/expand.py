@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
@@ -180,8 +181,11 @@ class Reader:
 
     def _group(self, token: Token) -> Group:
         driver = self._driver or self._select(DEFAULT_DRIVER, keep_standing=True)
+        beside = os.path.join(os.path.dirname(token.file), token.text) if driver.descriptor.is_file else ""
         try:
-            shape, name = _parse_descriptor(driver, token.text, self._dialect)
+            shape, name = _parse_descriptor(
+                driver, beside if beside and os.path.isfile(beside) else token.text, self._dialect
+            )
         except UsageError as error:
             raise token.error(f"not a {driver.driver} problem: {error}") from None
         lists = _default_lists(driver, self._dialect) | self._lists
