@@ -9,7 +9,7 @@ from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 from benchdnn_py.core.dtypes import INT8
-from benchdnn_py.reference.stepwise import F32, Factor, Storage, Value, joined, leaky, logistic, tanh, total, transposed
+from benchdnn_py.reference.stepwise import F32, Storage, Value, Weights, joined, leaky, logistic, outer_sum, tanh, total
 
 RELU_SLOPE = 0.9
 State = tuple[Value, ...]  # h, and an LSTM's c
@@ -29,7 +29,7 @@ class Network(NamedTuple):
 class Layer:
     def __init__(self, network: Network, weights: Mapping[str, Value], width: int) -> None:
         self.network, self.weights, self.width, self.keep = network, weights, width, network.data.keep
-        self._factors: dict[tuple[str, int, int, bool], Factor] = {}
+        self._matrices: dict[tuple[str, int, int], Weights] = {}
         self._terms: dict[str, dict[int, list[tuple[Value, Value]]]] = defaultdict(lambda: defaultdict(list))
 
     def step(self, gates: Value, state: State, attention: Value) -> tuple[State, Pullback]:
@@ -41,11 +41,11 @@ class Layer:
 
     def times(self, x: Value, name: str, first: int = 0, count: int = 0, *, back: bool = False) -> Value:
         """`x` times a matrix of weights, or only some of its gates. Going back, it is transposed."""
-        key = name, first, count, back
-        if key not in self._factors:
-            matrix = self.gate(self.weights[name], first, count) if count else self.weights[name]
-            self._factors[key] = Factor(transposed(matrix) if back else matrix, is_exact=self.network.data.dt in INT8)
-        return self._factors[key].after(x)
+        key = name, first, count
+        if key not in self._matrices:
+            matrices = self.gate(self.weights[name], first, count) if count else self.weights[name]
+            self._matrices[key] = Weights(matrices, is_quantized=self.network.data.dt in INT8)
+        return self._matrices[key].after(x, back=back)
 
     def activated(self, function: Callable[[Value], Value], x: Value, index: int) -> Value:
         return x * self.network.linear[index] if self.network.linear else function(x)
@@ -68,7 +68,7 @@ class Layer:
         def summed(terms: list[tuple[Value, Value]]) -> Value:
             sources, diffs = zip(*terms, strict=True)
             diff = joined(diffs, 1)
-            return total(diff, 1) if sources[0] is None else Factor(diff).after(transposed(joined(sources, 1)))
+            return total(diff, 1) if sources[0] is None else outer_sum(joined(sources, 1), diff)
 
         return {
             name: joined([summed(parts[first]) for first in sorted(parts)], 2) for name, parts in self._terms.items()

@@ -12,7 +12,7 @@ from benchdnn_py.reference.estimate import UNIT, Estimate
 from benchdnn_py.reference.stepwise import Value, joined, moved, sum_rounding
 
 Values = dict[str, Value]
-Tape = list[tuple[Layer, Value, list[Pullback]]]  # each layer with its input and its steps
+Tape = list[tuple[Layer, list[tuple[Value, Pullback]]]]  # each layer, with the input and pullback of each step
 _ORDERS = {"left2right": (1,), "right2left": (-1,), "concat": (1, -1), "sum": (1, -1)}
 
 
@@ -28,32 +28,32 @@ def estimates(compute: Callable[[Values], Values], inputs: Mapping[str, Array]) 
     def least_error(name: str) -> Array:
         """One activation and one sum, at the scale of the row."""
         terms = steps * mb if name.startswith(("diff_wei", "diff_bia")) else 1
-        return (POLYNOMIAL * UNIT + sum_rounding(terms)) * np.abs(values[name]).max(-1, keepdims=True)
+        size = np.maximum(values[name].max(-1, keepdims=True), -values[name].min(-1, keepdims=True))
+        return (POLYNOMIAL * UNIT + sum_rounding(terms)) * size
 
     return {name: Estimate(value, partial(error, name), least_error(name)) for name, value in values.items()}
 
 
 def forward(network: Network, inputs: Values, tape: Tape | None = None) -> Values:
-    (steps, mb, _), (layers, _, _, gates, width) = _shape(inputs["src_layer"]), _shape(inputs["wei_layer"])
+    layers, _, _, gates, width = _shape(inputs["wei_layer"])
     orders, attention = _ORDERS[network.direction], inputs.get("attention")
     kind = {1: Vanilla, 3: Gru, 4: Lstm}[gates]
-    x, last_states = _as_rows([inputs["src_layer"]] * len(orders), orders), []
+    sequence, last_states = _as_steps([inputs["src_layer"]] * len(orders), orders), []
     for level in range(layers):
         layer = kind(network, _weights(inputs, level), width)
-        fed = layer.times(x, "wei_layer") + layer.gate(layer.weights["bia"], 0, gates)
+        bias = layer.gate(layer.weights["bia"], 0, gates)
         state = (layer.keep(inputs["src_iter"][level]), *_levels(inputs, level, "src_iter_c"))
-        outputs, pullbacks = [], []
-        for t in range(steps):
+        steps = []
+        for t, x in enumerate(sequence):
             heeded = None if attention is None else attention[t : t + 1]
-            state, pullback = layer.step(fed[:, t * mb : (t + 1) * mb], state, heeded)
-            outputs.append(state[0])
+            state, pullback = layer.step(layer.times(x, "wei_layer") + bias, state, heeded)
+            sequence[t] = state[0]
             if tape is not None:
-                pullbacks.append(pullback)
+                steps.append((x, pullback))
         if tape is not None:
-            tape.append((layer, x, pullbacks))
-        x = joined(outputs, 1)
+            tape.append((layer, steps))
         last_states.append(state)
-    tops = _as_sequences(x, orders, steps)
+    tops = _as_sequences(sequence, orders)
     dst_layer = tops[0] + tops[1] if network.direction == "sum" else joined(tops, 2)
     return {"dst_layer": dst_layer} | _stacked(("dst_iter", "dst_iter_c"), last_states)
 
@@ -83,30 +83,29 @@ def backward(network: Network, inputs: Values) -> Values:
     """Gradients of the weights are added to those among the inputs."""
     tape: Tape = []
     forward(network, inputs, tape)
-    (steps, mb, _), dic = _shape(inputs["src_layer"]), _shape(inputs["diff_dst_iter"])[-1]
-    orders, top = _ORDERS[network.direction], inputs["diff_dst_layer"]
+    orders, top, dic = _ORDERS[network.direction], inputs["diff_dst_layer"], _shape(inputs["diff_dst_iter"])[-1]
     halves = [top[..., :dic], top[..., dic:]] if network.direction == "concat" else [top] * len(orders)
-    diff_x, first_states, gradients, found = _as_rows(halves, orders), [], [], {}
+    sequence, first_states, gradients, attention = _as_steps(halves, orders), [], [], []
     while tape:
-        layer, x, pullbacks = tape.pop()
-        diff, by_step = _levels(inputs, len(tape), "diff_dst_iter", "diff_dst_iter_c"), []
-        for t in reversed(range(steps)):
-            diff_gates, diff, diff_attention = pullbacks.pop()((diff[0] + diff_x[:, t * mb : (t + 1) * mb], *diff[1:]))
-            by_step.append((diff_gates, diff_attention))
-        all_gates, all_attention = zip(*reversed(by_step), strict=True)
-        diff_gates = joined(all_gates, 1)
-        layer.add_gradient("wei_layer", x, diff_gates)
-        layer.add_gradient("bia", None, diff_gates)
-        diff_x = layer.times(diff_gates, "wei_layer", back=True)
+        layer, steps = tape.pop()
+        diff = _levels(inputs, len(tape), "diff_dst_iter", "diff_dst_iter_c")
+        for t in reversed(range(len(steps))):
+            x, pullback = steps.pop()
+            diff_gates, diff, diff_attention = pullback((diff[0] + sequence[t], *diff[1:]))
+            layer.add_gradient("wei_layer", x, diff_gates)
+            layer.add_gradient("bia", None, diff_gates)
+            sequence[t] = layer.times(diff_gates, "wei_layer", back=True)
+            attention.append(diff_attention)
         first_states.append(diff)
         gradients.append(layer.gradients())
-        if "attention" in inputs:
-            found["diff_attention"] = joined(all_attention, 0)
-    bottoms = _as_sequences(diff_x, orders, steps)
+    bottoms = _as_sequences(sequence, orders)
+    found = {"diff_attention": joined(attention[::-1], 0)} if "attention" in inputs else {}
     found["diff_src_layer"] = sum(bottoms[1:], bottoms[0])
     for name in gradients[0]:
         gradient = _reshaped(joined([each[name] for each in reversed(gradients)], 0), _shape(inputs[name]))
-        found[f"diff_{name}"] = gradient + inputs[f"diff_{name}"] if f"diff_{name}" in inputs else gradient
+        if f"diff_{name}" in inputs:
+            gradient += inputs[f"diff_{name}"]
+        found[f"diff_{name}"] = gradient
     return found | _stacked(("diff_src_iter", "diff_src_iter_c"), first_states[::-1])
 
 
@@ -120,7 +119,7 @@ def _reshaped(x: Value, shape: Dims) -> Value:
 
 def _weights(inputs: Values, level: int) -> Values:
     """One layer's, as (directions, rows, columns). The bias and the peepholes have one row."""
-    found = {}
+    found: Values = {}
     for name in ("wei_layer", "wei_iter", "wei_projection", "wei_peephole", "bia"):
         if name in inputs:
             _, directions, rows, *_ = _shape(inputs[name])
@@ -139,12 +138,12 @@ def _stacked(names: tuple[str, ...], states: list[tuple[Value, ...]]) -> Values:
     return {name: joined([level[None] for level in levels], 0) for name, levels in by_name}
 
 
-def _as_rows(sequences: list[Value], orders: Dims) -> Value:
-    """(steps, mb, channels) for each direction, as (directions, steps * mb, channels) in the order of evaluation."""
-    shape = (1, -1, _shape(sequences[0])[-1])
-    return joined([_reshaped(x[::order], shape) for x, order in zip(sequences, orders, strict=True)], 0)
+def _as_steps(sequences: list[Value], orders: Dims) -> list[Value]:
+    """(steps, mb, channels) for each direction, as (directions, mb, channels) for each step of the evaluation."""
+    stacked = joined([x[::order, None] for x, order in zip(sequences, orders, strict=True)], 1)
+    return [stacked[t] for t in range(_shape(stacked)[0])]
 
 
-def _as_sequences(rows: Value, orders: Dims, steps: int) -> list[Value]:
-    shape = (steps, -1, _shape(rows)[-1])
-    return [_reshaped(rows[index], shape)[::order] for index, order in enumerate(orders)]
+def _as_sequences(steps: list[Value], orders: Dims) -> list[Value]:
+    stacked = joined([step[None] for step in steps], 0)
+    return [stacked[::order, index] for index, order in enumerate(orders)]

@@ -18,6 +18,8 @@ from benchdnn_py.reference.rounding import rounded
 
 Value = Any  # an array, or an Estimate
 _SHARED_FROM = 1 << 24  # multiplications; fewer do not repay waking a thread
+_SPARSE_FROM = 1 << 19  # elements of a matrix; BLAS is as quick on fewer
+_SPARSE_UP_TO = 0.02  # their share that is not zero
 _LEAST_ROWS = 16  # reading the right factor takes as long as multiplying this many rows by it
 
 
@@ -52,26 +54,58 @@ class Storage(NamedTuple):
 F32 = Storage()
 
 
-class Factor:
-    """The right side of matrix products. Those of quantized values add up exactly."""
+class Weights:
+    """Exact matrices, one for each direction. Products with quantized values add up exactly."""
 
-    def __init__(self, matrix: Value, *, is_exact: bool = False) -> None:
-        self._matrix, self._is_exact = matrix, is_exact
+    def __init__(self, matrices: Value, *, is_quantized: bool) -> None:
+        self._matrices: Any = matrices.value if isinstance(matrices, Estimate) else matrices
+        self._is_quantized = is_quantized
+        if self._matrices[0].size >= _SPARSE_FROM:
+            self._matrices = _sparse_if_it_pays(self._matrices)
 
     @cached_property
-    def _magnitudes(self) -> Array:
-        return np.abs(self._matrix.value)
+    def _magnitudes(self) -> Any:
+        return abs(self._matrices)
 
-    def after(self, left: Value) -> Value:
-        right = self._matrix
-        if not isinstance(left, Estimate):
-            return _matmul(left, right)
-        size = np.abs(left.value)
-        rounding = 0 if self._is_exact else sum_rounding(size.shape[-1])
-        error = _matmul(left.error + rounding * size, self._magnitudes)
-        if np.any(right.error):
-            error += _matmul(size + left.error, right.error)
-        return Estimate(_matmul(left.value, right.value), error)
+    def after(self, x: Value, *, back: bool = False) -> Value:
+        """`x` times the matrices. Going back, they are transposed."""
+        if not isinstance(x, Estimate):
+            return _weighted(x, self._matrices, back)
+        rounding = 0 if self._is_quantized else sum_rounding(x.value.shape[-1])
+        error = _weighted(x.error + rounding * np.abs(x.value), self._magnitudes, back)
+        return Estimate(_weighted(x.value, self._matrices, back), error)
+
+
+def _sparse_if_it_pays(matrices: Array) -> Any:
+    """One sparse matrix with `matrices` along its diagonal, if nearly all their elements are zero."""
+    is_used = matrices != 0
+    if np.count_nonzero(is_used) > _SPARSE_UP_TO * is_used.size:
+        return matrices
+    from scipy.sparse import csr_array
+
+    count, rows, columns = matrices.shape
+    index, row, column = np.unravel_index(np.flatnonzero(is_used), is_used.shape)
+    places = index * rows + row, index * columns + column
+    return csr_array((matrices[index, row, column], places), shape=(count * rows, count * columns))
+
+
+def _weighted(x: Array, matrices: Any, back: bool) -> Array:
+    if isinstance(matrices, np.ndarray):
+        return _matmul(x, matrices.swapaxes(1, 2) if back else matrices)
+    count, rows, _ = x.shape
+    by_channel = (matrices if back else matrices.T) @ x.swapaxes(1, 2).reshape(-1, rows)
+    return by_channel.reshape(count, -1, rows).swapaxes(1, 2)
+
+
+def outer_sum(left: Value, right: Value) -> Value:
+    """The sum over the rows of their outer products."""
+    left = moved(left, lambda values: values.swapaxes(1, 2))
+    if not isinstance(left, Estimate):
+        return _matmul(left, right)
+    size = np.abs(left.value)
+    error = _matmul(left.error + sum_rounding(size.shape[-1]) * size, np.abs(right.value))
+    error += _matmul(size + left.error, np.broadcast_to(np.float32(right.error), right.value.shape))
+    return Estimate(_matmul(left.value, right.value), error)
 
 
 def sum_rounding(terms: int) -> float:
@@ -91,10 +125,6 @@ def _matmul(left: Array, right: Array) -> Array:
 
 def moved(x: Value, function: Callable[[Array], Array]) -> Value:
     return x.rearranged(function) if isinstance(x, Estimate) else function(x)
-
-
-def transposed(x: Value) -> Value:
-    return moved(x, lambda values: values.swapaxes(-1, -2))
 
 
 def joined(parts: Sequence[Value], axis: int) -> Value:

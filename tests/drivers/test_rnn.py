@@ -137,9 +137,16 @@ def test_bounds_stay_below_two_percent_in_a_deep_and_long_network(line):
         assert is_sharp.mean() > (0.97 if "cfg" in line else 0.9999), name
 
 
-@pytest.mark.parametrize("line", ["--alg=LBR_GRU", "--alg=VANILLA_LSTM --with-peephole=true --prop=BWD_DW"])
+@pytest.mark.parametrize(
+    "line",
+    [
+        "--alg=LBR_GRU l3t20mb5sic37",
+        "--alg=VANILLA_LSTM --with-peephole=true --prop=BWD_DW l3t20mb5sic37",
+        "--alg=VANILLA_GRU --prop=BWD_DW t3mb3sic520slc400",  # large enough for sparse and for threaded products
+    ],
+)
 def test_the_derived_bound_alone_covers_the_library(line):
-    plan = plan_of(f"--rnn {line} --direction=sum l3t20mb5sic37")
+    plan = plan_of(f"--rnn --direction=sum {line}")
     reference = plan.reference
 
     def without_shortcut(block):
