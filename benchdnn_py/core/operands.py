@@ -77,9 +77,10 @@ def masked(dims: Dims, mask: int) -> Dims:
 def quant_mask(quant: Quant, plan: Plan) -> int:
     owner = _owner(quant.arg, plan)
     rank = len(owner.sparse.dims if owner.sparse else owner.dims)
-    if quant.policy == "per_oc":
+    is_matmul = plan.call.function == "matmul"
+    if quant.policy == "per_oc" or (quant.policy == "per_dim_1" and is_matmul):
         return owner.oc_mask
-    if quant.policy == "per_ocic" and plan.call.function == "matmul":
+    if quant.policy == "per_ocic" and is_matmul:
         return 3 << rank - 2
     mask = policy_mask(quant.policy)
     return mask if quant.policy.isdigit() or mask < 0xFFF else 2**rank - 1
@@ -103,6 +104,7 @@ def _quant_operand(kind: str, quant: Quant, plan: Plan, dt: str, generated: Fill
         shape = tuple(size // group for size, group in zip(shape, groups, strict=True))
     fill = generated if quant.value is None else Fill((quant.value,))
     tag, dims = HOST_SCALAR if quant.policy == HOST_SCALAR else "a", (math.prod(shape),)
+    groups = None if owner.raw else groups
     return Tensor(f"{kind}:{quant.arg}", dims, quant.dt or dt, tag, fill, shape=shape, whole=owner.whole, groups=groups)
 
 

@@ -67,6 +67,7 @@ class Ip(Weighted):
         depth = ic * math.prod(spatial)
         src, wei, bia, dst = self.operands((mb, ic, *spatial), (oc, ic, *spatial), (mb, oc), None, (depth, oc, mb))
         src, wei, diff_dst = (tensor._replace(whole=True, order=None) for tensor in (src, wei, dst.diff))
+        wei = wei._replace(raw=not self.attr.zero_points)
         if is_forward(self.dir):
             call = Call("inner_product_forward", (prop_kind(self.dir), src, wei, bia, dst))
             plan, sides = Plan(call, present(src, wei, bia), (dst,), _forward), (mb, oc, depth)

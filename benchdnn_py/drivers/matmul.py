@@ -4,22 +4,32 @@ import math
 from dataclasses import dataclass
 from functools import partial
 
+from benchdnn_py.core.attr import DYNAMIC
 from benchdnn_py.core.dtypes import DTYPES, is_integer
 from benchdnn_py.core.errors import Skip, UsageError
 from benchdnn_py.core.fills import product_fills
 from benchdnn_py.core.operands import masked
-from benchdnn_py.core.plan import Block, Call, Dims, Plan, Sparse, Tensor, present
+from benchdnn_py.core.plan import Block, Call, Dims, Fill, Plan, Region, Sparse, Tensor, present
 from benchdnn_py.core.tags import ANY
 from benchdnn_py.drivers.weighted import strided, types
 from benchdnn_py.reference import matmul, sparse
 from benchdnn_py.reference.attributes import affine
 from benchdnn_py.reference.estimate import Estimate
-from benchdnn_py.syntax.matrices import ENCODINGS, EXPERTS, MATRICES, STRIDES, Encoding, Experts, Matrices
+from benchdnn_py.syntax.matrices import (
+    ENCODINGS,
+    EXPERTS,
+    MASK,
+    MATRICES,
+    RUNTIME_MASKS,
+    STRIDES,
+    Encoding,
+    Experts,
+    Matrices,
+)
 from benchdnn_py.syntax.options import option
 from benchdnn_py.syntax.problem import Problem
-from benchdnn_py.syntax.values import OPTIONAL_DT, TAG, integer, joined
+from benchdnn_py.syntax.values import OPTIONAL_DT, TAG
 
-_MASK = integer(0, 0xFFF)
 _ALL = slice(None)
 _FEATURES = {"csr": "CSR encoding", "coo": "COO encoding", "packed": "packed encoding"}
 
@@ -49,14 +59,14 @@ class Matmul(Problem):
     grouped: Experts | None = option(EXPERTS, None, "rows shared among several weight matrices; always skipped")
     strides: tuple[Dims | None, ...] = option(STRIDES, "::", "strides in elements, in place of a tag")
     runtime_dims_masks: tuple[int, int] = option(
-        joined(_MASK, grammar="SRC_MASK[:WEI_MASK]"),
+        RUNTIME_MASKS,
         "0:0",
         "dimensions that are given only at run time, one bit each",
         name="runtime_dims_masks",
     )
     bia_dt: str = option(OPTIONAL_DT, "undef", "adds a bias of this type", late=True)
     bia_mask: int = option(
-        _MASK, "2", "dimensions that the bias varies along", name="bia_mask", late=True, only_with="bia_dt"
+        MASK, "2", "dimensions that the bias varies along", name="bia_mask", late=True, only_with="bia_dt"
     )
 
     def plan(self) -> Plan:
@@ -74,6 +84,7 @@ class Matmul(Problem):
             Tensor("wei", wei_dims, wdt, self.wtag, wei_fill, whole=True, oc_mask=last, runtime_mask=wei_mask),
             Tensor("dst", dst_dims, ddt, self.dtag, oc_mask=last, runtime_mask=dst_mask),
         )
+        wei = wei._replace(raw=self._has_raw_weights)
         for tensor in (src, wei, dst):
             if tensor.runtime_mask and tensor.tag == ANY:
                 raise Skip(f"{tensor.name} has runtime dimensions, so it needs a tag other than any")
@@ -82,10 +93,13 @@ class Matmul(Problem):
             dims, tag = masked(dst_dims, self.bia_mask), "abx" if dst_mask else ANY
             bia = Tensor("bia", dims, self.bia_dt, tag, bias_fill, runtime_mask=dst_mask & self.bia_mask)
         split, block_size = matmul.blocking(dst_dims, wei_dims)
-        reference = partial(_dense, weights_dt=self._decompressed_dt)
+        reference = partial(_dense, is_raw=wei.raw, weights_dt=self._decompressed_dt)
         if any(self.encoding):
             if self.encoding[2] or all(self.encoding[:2]) or len(dst_dims) > 2 or dst_mask or not src.size * wei.size:
                 raise Skip("only one input can be sparse, in a 2-D product of known sizes other than 0")
+            if wdt == "f16" and self.encoding[1]:
+                # This kernel keeps its running sums in the destination, where only small whole numbers stay exact.
+                src, wei = (each._replace(fill=Fill.within(1)) for each in (src, wei))
             src, wei = _encoded(src, self.encoding[0]), _encoded(wei, self.encoding[1])
             reference, split = partial(_sparse, src=src, wei=wei), ()
         return Plan(
@@ -103,11 +117,9 @@ class Matmul(Problem):
 
     def _runtime_masks(self) -> tuple[int, int, int]:
         """Those of the source, the weights and the destination."""
-        if len(self.runtime_dims_masks) > 2:
-            raise UsageError("--runtime_dims_masks takes two masks, for the source and the weights")
         rows = 1 << len(self.shape.src) - 2
         columns, batch = 2 * rows, rows - 1
-        src, wei = [mask & (2 * columns - 1) for mask in (*self.runtime_dims_masks, 0)[:2]]
+        src, wei = [mask & (2 * columns - 1) for mask in self.runtime_dims_masks]
         if bool(src & columns) != bool(wei & rows) or src & batch != wei & batch:
             raise Skip(
                 "K and each batch size must be runtime dimensions of both the source and the weights, or neither"
@@ -121,6 +133,12 @@ class Matmul(Problem):
         return min([depth, *[int(2 * depth * (1 - each.sparsity)) + 16 for each in self.encoding if each]])
 
     @property
+    def _has_raw_weights(self) -> bool:
+        """Whether they can be drawn without their zero points: generated ones are small, and a signed source cancels them."""
+        zero_point = next((quant for quant in self.attr.zero_points if quant.arg == "wei"), None)
+        return not any(self.encoding) and (not zero_point or (zero_point.value is None and self.dt[0] != "u8"))
+
+    @property
     def _decompressed_dt(self) -> str | None:
         """The narrowest type that a kernel may store scaled weights in, where they are narrower than the source."""
         sdt, wdt, _ = self.dt
@@ -131,9 +149,25 @@ class Matmul(Problem):
 
     @property
     def _gap(self) -> str | None:
-        if self.attr.zero_points and not is_integer(self.dt[1]):
-            return "zero points need integer weights"
-        return None
+        """Combinations that oneDNN documents as having no CPU kernel."""
+        (sdt, wdt, ddt), attr = self.dt, self.attr
+        encodings = {each.name for each in self.encoding if each}
+        limits = {
+            "oneDNN's packed encoding is for int8 weights on CPUs with AMX": "packed" in encodings,
+            "a sparse product takes only plain row-major dense matrices": encodings
+            and {self.stag, self.wtag, self.dtag} - {ANY, "ab", "abx"},
+            "oneDNN has no CPU kernel for f4": "f4_e2m1" in (sdt, wdt),
+            "zero points need integer weights": attr.zero_points and not is_integer(wdt),
+            f"integer weights under {sdt} need --attr-fpmath=MODE:true": is_integer(wdt)
+            and not is_integer(sdt)
+            and not attr.fpmath.endswith(":true"),
+            f"oneDNN has no CPU kernel for {sdt}:{wdt}:{ddt}": (is_integer(sdt) and not is_integer(wdt))
+            or (is_integer(ddt) and not is_integer(wdt)),
+            "on CPU the destination's scale is a single value, or dynamic": any(
+                quant.arg == "dst" and quant.policy not in ("common", *DYNAMIC) for quant in attr.scales
+            ),
+        }
+        return next((reason for reason, applies in limits.items() if applies), None)
 
 
 def _encoded(tensor: Tensor, encoding: Encoding | None) -> Tensor:
@@ -152,11 +186,12 @@ def _sparse(block: Block, src: Tensor, wei: Tensor) -> Estimate:
     return affine(left @ right, block.get("scales:src"), block.get("scales:wei"), bias=block.get("bia"))
 
 
-def _dense(block: Block, weights_dt: str | None) -> Estimate:
+def _dense(block: Block, is_raw: bool, weights_dt: str | None) -> Estimate:
     *batch, rows, columns = block.region
-    src, wei, src_scale, wei_scale = (
-        matmul.cut(block[kind + name], part) if kind + name in block else None
-        for kind in ("", "scales:")
-        for name, part in (("src", (*batch, rows, _ALL)), ("wei", (*batch, _ALL, columns)))
-    )
-    return affine(matmul.scaled_product(src, wei, src_scale, wei_scale, weights_dt), bias=block.get("bia"))
+
+    def factor(name: str, part: Region, subtract: bool) -> matmul.Factor:
+        zero_points = block.get(f"zero_points:{name}") if subtract else None
+        return matmul.factor(block[name], zero_points, block.get(f"scales:{name}"), part)
+
+    src, wei = factor("src", (*batch, rows, _ALL), False), factor("wei", (*batch, _ALL, columns), is_raw)
+    return affine(matmul.scaled_product(src, wei, weights_dt), bias=block.get("bia"))

@@ -1,6 +1,7 @@
 """Matrix products, and how to cut them into blocks."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -29,9 +30,35 @@ def blocking(dst: Dims, wei: Dims) -> tuple[Dims, int]:
     return axes, block_size(rows, dst[n], wei[m])
 
 
-def cut(values: Array, region: Region) -> Array:
-    """The part of `values` that broadcasts to `region`."""
-    return values[tuple([part if size > 1 else slice(None) for part, size in zip(region, values.shape, strict=True)])]
+class Factor(NamedTuple):
+    values: Array
+    scales: Array | None  # they broadcast to the values, or hold one row for each group of rows
+
+
+def factor(values: Array, zero_points: Array | None, scales: Array | None, region: Region) -> Factor:
+    """The part of a matrix that `region` reads, less its zero points."""
+    part = _cut(values, values.shape, region)
+    if zero_points is not None:
+        part = _by_groups(np.subtract, part, _cut(zero_points, values.shape, region))
+    return Factor(part, None if scales is None else _cut(scales, values.shape, region))
+
+
+def _cut(values: Array, dims: Dims, region: Region) -> Array:
+    """`values` stand for a tensor of `dims`, one for each group. Groups stay as they are along an axis taken whole."""
+    for axis, (size, full, part) in enumerate(zip(values.shape, dims, region, strict=True)):
+        if size == full > 1:
+            values = values[(*[slice(None)] * axis, part)]
+        elif size > 1 and part != slice(None):
+            values = values.take(np.arange(full)[part] // (full // size), axis)
+    return values
+
+
+def _by_groups(operation: np.ufunc, values: Array, operand: Array) -> Array:
+    *batch, rows, columns = values.shape
+    groups = operand.shape[-2]
+    return operation(values.reshape(*batch, groups, rows // max(groups, 1), columns), operand[..., None, :]).reshape(
+        values.shape
+    )
 
 
 def product(left: Array, right: Array) -> Array:
@@ -42,14 +69,13 @@ def product(left: Array, right: Array) -> Array:
     return product(rows, right.reshape(right.shape[-2:])).reshape(*left.shape[:-1], right.shape[-1])
 
 
-def scaled_product(
-    src: Array, wei: Array, src_scale: Array | None, wei_scale: Array | None, weights_dt: str | None
-) -> Estimate:
+def scaled_product(left: Factor, right: Factor, weights_dt: str | None) -> Estimate:
     """Scales that vary along the sum are powers of two, and go in first. Scaled weights may round to `weights_dt`."""
+    (src, src_scale), (wei, wei_scale) = left, right
     if src_scale is not None and src_scale.shape[-1] > 1:
         src, src_scale = src * src_scale, None
     if wei_scale is not None and wei_scale.shape[-2] > 1:
-        wei, wei_scale = wei * wei_scale, None
+        wei, wei_scale = _by_groups(np.multiply, wei, wei_scale), None
     result = affine(product(src, wei), src_scale, wei_scale)
     if not weights_dt or wei_scale is None or (np.abs(np.frexp(wei_scale)[0]) == 0.5).all():
         return result

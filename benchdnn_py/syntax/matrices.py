@@ -8,7 +8,7 @@ from benchdnn_py.core.plan import Dims
 from benchdnn_py.syntax.descriptors import Descriptor, pair_reader, parse_dims, required, show_dims
 from benchdnn_py.syntax.dialect import Dialect
 from benchdnn_py.syntax.shapes import split_name
-from benchdnn_py.syntax.values import MAX_NUMBER, Codec, choice, fields_of, parse_float, parse_int, show_float
+from benchdnn_py.syntax.values import MAX_NUMBER, Codec, choice, fields_of, integer, parse_float, parse_int, show_float
 
 _read_sizes = pair_reader("mb m n k")
 _SIZES = re.compile(r"(?:(?:mb|[mnk])[0-9]+_?)*", re.IGNORECASE)
@@ -42,7 +42,8 @@ def _parse_sizes(text: str) -> tuple[Matrices, str]:
 def _parse(text: str, dialect: Dialect) -> tuple[Matrices, str]:
     if text.lstrip("_")[:1] in ("m", "M"):
         return _parse_sizes(text.lstrip("_"))
-    joined, name = split_name(text)
+    # One of oneDNN's own batches leaves out the n before a quoted name.
+    joined, name = split_name(re.sub(r'^([0-9xX:]+)"', r'\1n"', text))
     shapes = [parse_dims(shape) for shape in joined.split(":")]
     if len(shapes) not in (2, 3) or min(map(len, shapes)) < 2:
         raise UsageError("expected the source and the weights, each with 2 or more dimensions, as in 8x16:16x4")
@@ -125,6 +126,13 @@ def _show_experts(experts: Experts) -> str:
     return f"{head}:{experts.largest}" if experts.largest else head
 
 
+def _parse_masks(text: str) -> tuple[int, int]:
+    src, wei = fields_of(text, 2, RUNTIME_MASKS.grammar)
+    return MASK.parse(src), MASK.parse(wei or "0")
+
+
+MASK = integer(0, 0xFFF)
+RUNTIME_MASKS = Codec(_parse_masks, "SRC_MASK[:WEI_MASK]", lambda masks: f"{masks[0]}:{masks[1]}")
 STRIDES = _for_each_matrix(Codec(parse_dims, "AxB...", show_dims))
 LEADING_DIMENSIONS = _for_each_matrix(Codec(lambda text: parse_int(text, 0, MAX_NUMBER), "INT"))
 ENCODINGS = _for_each_matrix(
