@@ -1,0 +1,1 @@
+"""Whole networks, built from the drivers' problems. It holds no operator's maths."""
