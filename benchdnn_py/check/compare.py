@@ -11,6 +11,7 @@ from benchdnn_py.reference.estimate import Bound, Estimate
 from benchdnn_py.reference.rounding import S32_CEILING, rounded
 
 _SHOWN = 5
+_SMALLEST_NORMAL = 2.0**-126  # the CPU's conversion to bf16 flushes anything less to zero
 _TRUSTED_FROM = 16  # fewer elements can all be zero by chance
 
 
@@ -64,6 +65,7 @@ class Tally:
             error = error + np.abs(value - rounded(value, "f16"))
         want, low, high = (rounded(each, dt, down=self._down) for each in (value, value - error, value + error))
         is_right = ((low <= got) & (got <= high)) | ~np.isfinite(error)
+        is_right |= (got == 0) & (np.abs(value) < _SMALLEST_NORMAL)
         # No integer stands for NaN, and kernels differ in what they store for it.
         is_right |= np.isnan(want) & (np.isnan(got) | DTYPES[dt].is_integer)
         if not is_right.all():

@@ -1,8 +1,10 @@
 """The binary driver."""
 
+import math
 from dataclasses import dataclass
 
 from benchdnn_py.core.attr import BINARY_ALGS, SINGLE_VALUED
+from benchdnn_py.core.dtypes import DTYPES
 from benchdnn_py.core.errors import UsageError
 from benchdnn_py.core.plan import Block, Call, Const, Dims, Fill, Plan, Tensor, present
 from benchdnn_py.core.tags import ANY
@@ -17,10 +19,10 @@ from benchdnn_py.syntax.problem import Problem
 from benchdnn_py.syntax.shapes import DIMS_PAIR
 from benchdnn_py.syntax.values import DT, TAG, choice, joined
 
-# The second operand lies inside the range of the first, so a comparison goes every way even against one number.
+# The smaller operand lies inside the range of the larger, so a comparison goes every way even against one number.
 # 131 shows an unsigned byte that is read as signed, and the fractions an f32 that passes through a narrower type.
-_FIRST = Fill((*range(-12, 13), *range(1, 7), 100, 131, -100, 2.5, -0.75, 1.0009765625, 3.0009765625))
-_SECOND = Fill((-5, -3, -2, 2, 3, 4, 5, 6))
+_WIDE = Fill((*range(-12, 13), *range(1, 7), 100, 131, -100, 2.5, -0.75, 1.0009765625, 3.0009765625))
+_NARROW = Fill((-5, -3, -2, 2, 3, 4, 5, 6))
 _CONDITION = Fill((1, 1, 2, -1), density=0.5)
 _STRIDES = STRIDES._replace(grammar="[AxB...]:[AxB...]:[AxB...]")
 
@@ -54,12 +56,14 @@ class Binary(Problem):
         if any(left != right and 1 not in (left, right) for left, right in zip(*self.shape, strict=True)):
             raise UsageError("along each dimension the two sizes must be equal, or one of them 1")
         dims = tuple(right if left == 1 else left for left, right in zip(*self.shape, strict=True))
+        fills = (_WIDE, _NARROW) if math.prod(self.shape[0]) >= math.prod(self.shape[1]) else (_NARROW, _WIDE)
+        tests_saturation = any(abs(quant.value or 0) > DTYPES[self.ddt].highest for quant in self.attr.scales)
         src_tag = ANY if self.strides[0] and self.stag[0] == "abx" else self.stag[0]
         src, src1, dst = strided(
             self.strides,
-            Tensor("src", self.shape[0], self.sdt[0], src_tag, _FIRST),
-            Tensor("src1", self.shape[1], self.sdt[1], self.stag[1], _SECOND),
-            Tensor("dst", dims, self.ddt, self.dtag),
+            Tensor("src", self.shape[0], self.sdt[0], src_tag, fills[0]),
+            Tensor("src1", self.shape[1], self.sdt[1], self.stag[1], fills[1]),
+            Tensor("dst", dims, self.ddt, self.dtag, telling=0 if tests_saturation else 0.01),
         )
         condition = Tensor("src2", src.dims, "s8", self.stag[0], _CONDITION) if self.alg == "select" else None
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from benchdnn_py.core import attr
-from benchdnn_py.core.dtypes import is_integer
+from benchdnn_py.core.dtypes import DTYPES, is_integer
 from benchdnn_py.core.errors import Skip
 from benchdnn_py.core.memo import memoised
 from benchdnn_py.core.plan import Block, Call, Const, Dims, Fill, Plan, Tensor
@@ -76,6 +76,8 @@ class Eltwise(Problem):
 
     def _is_flat(self) -> bool:
         """Whether the parameters leave the result the same for any input."""
+        if is_integer(self.dt) and max(abs(self.alpha), abs(self.beta)) > DTYPES[self.dt].highest:
+            return True  # a test of saturation
         if self.alg.startswith("clip"):
             return self.alpha == self.beta
         if self.alg in ("linear", "pow", "hardsigmoid", "hardswish") and self.alpha == 0:

@@ -84,7 +84,7 @@ class Softmax(Problem):
         # Few leaders in a row bound the error of its sum, and leave an integer result above 0.
         is_spread = self.attr.scales and self.alg != "LOGSOFTMAX"
         leaders = 1024 if DTYPES[self.ddt].bits > 8 else max(3, length // 24) if is_spread else 3
-        return _two_tiers(self.sdt, min(length // leaders, 63 if leaders > 3 else 255))
+        return _two_tiers(self.sdt, min(length // leaders, 63 if leaders > 3 else 4095))
 
     def _telling(self) -> float:
         length = self.shape[self.axis]
@@ -96,7 +96,7 @@ class Softmax(Problem):
 @memoised
 def _two_tiers(dt: str, followers: int) -> Fill:
     """Leaders, each with `followers` far below. All are so far from 0 that a kernel must subtract the maximum."""
-    step = 1 if is_integer(dt) else 1 / 8
+    step = 1 if is_integer(dt) or followers > 63 else 1 / 8
     top = 200 if dt == "u8" else -104 if DTYPES[dt].digits >= 7 else 4
     leaders = [top - step * index for index in range(int(4 / step))]
     return Fill((*leaders, *[level - 20 for level in leaders] * followers))

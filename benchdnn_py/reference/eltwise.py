@@ -38,12 +38,6 @@ def sqrt(x: Estimate) -> Estimate:
     return x.through(np.sqrt, 2)
 
 
-def erf(x: Estimate) -> Estimate:
-    from scipy.special import erf as function
-
-    return x.through(function, absolute=_ERF_ERROR)
-
-
 def logistic(x: Estimate) -> Estimate:
     return x.through(lambda v: 1 / (1 + np.exp(-v)), lambda: exp_units(x.value.clip(-math.inf, 0)))
 
@@ -80,6 +74,13 @@ def _softplus(x: Array) -> Array:
     return x.clip(0, math.inf) + np.log1p(np.exp(-np.abs(x)))
 
 
+def _normal_share(x: Array) -> Array:
+    """The share of a standard normal distribution that lies below x."""
+    from scipy.special import erf
+
+    return 0.5 + 0.5 * erf(x * math.sqrt(0.5))
+
+
 def _gated(x: Estimate, gate: Array) -> Estimate:
     """x times a gate between 0 and 1. Kernels get the gate as a difference from 1, so its error is absolute.
 
@@ -98,7 +99,7 @@ _FORWARD: dict[str, Callable[[Estimate, float, float], Estimate]] = {
     "clip_v2": clip,
     "elu": lambda x, a, b: select(np.greater, x, 0, x, a * (exp(x) - 1)),
     "exp": lambda x, a, b: exp(x),
-    "gelu_erf": lambda x, a, b: _gated(x, 0.5 + 0.5 * erf(x * math.sqrt(0.5)).value),
+    "gelu_erf": lambda x, a, b: _gated(x, _normal_share(x.value)),
     "gelu_tanh": lambda x, a, b: _gelu_tanh(x),
     "hardsigmoid": lambda x, a, b: clip(a * x + b, 0, 1),
     "hardswish": lambda x, a, b: x * clip(a * x + b, 0, 1),
@@ -134,14 +135,18 @@ def _tanh_slope(y: Estimate) -> Estimate:
     return (1 - y) * (1 + y)
 
 
-def _gelu_tanh_slope(x: Estimate) -> Estimate:
-    y = tanh(_GELU_SCALE * x * (1 + _GELU_CUBE * x * x))
-    return 0.5 * (1 + y) * (1 + x * (1 - y) * (_GELU_SCALE * (1 + 3 * _GELU_CUBE * x * x)))
+def _gelu_tanh_slope(x: Array) -> Estimate:
+    x = x.clip(-10, 10)  # beyond, tanh is exactly 1 or -1
+    square = x * x
+    y = np.tanh(_GELU_SCALE * x * (1 + _GELU_CUBE * square))
+    lever = _GELU_SCALE * x * (1 + 3 * _GELU_CUBE * square)  # what multiplies the error of y
+    return Estimate(0.5 * (1 + y) * (1 + lever * (1 - y)), lambda: POLYNOMIAL * UNIT * (1 + np.abs(lever)))
 
 
-def _gelu_erf_slope(x: Estimate) -> Estimate:
-    z = x * math.sqrt(0.5)
-    return 0.5 * (1 + erf(z) + z * (2 / math.sqrt(math.pi)) * exp(-(z * z)))
+def _gelu_erf_slope(x: Array) -> Estimate:
+    """The second term stays below a quarter."""
+    bell = x * np.exp(-0.5 * x * x) / math.sqrt(2 * math.pi)
+    return Estimate(_normal_share(x) + bell, _ERF_ERROR / 2 + (POLYNOMIAL / 4 + 4) * UNIT)
 
 
 def _mish_slope(x: Estimate) -> Estimate:
@@ -164,8 +169,8 @@ _SLOPES: dict[str, Callable[[Estimate, float, float], Any]] = {
     "elu_dst": lambda y, a, b: select(np.greater, y, 0, 1, y + a),
     "exp": lambda x, a, b: exp(x),
     "exp_dst": lambda y, a, b: y,
-    "gelu_erf": lambda x, a, b: _gelu_erf_slope(x),
-    "gelu_tanh": lambda x, a, b: _gelu_tanh_slope(x),
+    "gelu_erf": lambda x, a, b: _gelu_erf_slope(x.value),
+    "gelu_tanh": lambda x, a, b: _gelu_tanh_slope(x.value),
     "hardsigmoid": lambda x, a, b: _inside(a * x + b, 0, 1, a),
     "hardswish": lambda x, a, b: _inside(a * x + b, 0, 1, 2 * a * x + b, above=1),
     "linear": lambda x, a, b: a,
