@@ -70,7 +70,7 @@ def _run(arguments: Sequence[str], supervisor: Supervisor) -> int:
 
     request = Request(arguments, DRIVERS)
     console = Console(request.size)
-    with Session(request, supervisor, console.count) as session:
+    with Session(request, supervisor, console.count, console.announce) as session:
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, lambda *_: session.interrupt())
         try:

@@ -21,7 +21,8 @@ if TYPE_CHECKING:
 class Session:
     """Entering it opens every library and the results file, so that their faults show before anything runs.
 
-    `on_resumed` hears of each job that the file of an interrupted run already holds.
+    `on_resumed` hears of each job that the file of an interrupted run already holds, and `on_queued` of each other
+    job before it runs.
     """
 
     def __init__(
@@ -29,9 +30,10 @@ class Session:
         request: Request,
         supervisor: Supervisor | None = None,
         on_resumed: Callable[[Job, Result], None] = lambda job, result: None,
+        on_queued: Callable[[Job], None] = lambda job: None,
     ) -> None:
         self._request, self._options, self._jobs = request, request.options, request.jobs()
-        self._supervisor, self._on_resumed = supervisor or Supervisor(), on_resumed
+        self._supervisor, self._on_resumed, self._on_queued = supervisor or Supervisor(), on_resumed, on_queued
         self._cluster: Cluster | None = None
         self._is_recording = self._is_interrupted = False
         self.run_id = f"{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(3).hex()}"
@@ -61,9 +63,9 @@ class Session:
 
     def __iter__(self) -> Iterator[tuple[Job, Result]]:
         if self._cluster:
-            outcomes = self._cluster.results(self._jobs, self._options, self._request.size)
+            outcomes = self._cluster.results(self._queued(), self._options, self._request.size)
         else:
-            outcomes = results(self._jobs, self._options, self._supervisor)
+            outcomes = results(self._queued(), self._options, self._supervisor)
         for job, result in outcomes:
             self._is_recording = True
             if self.store:
@@ -81,6 +83,11 @@ class Session:
         is_urgent, self._is_interrupted = self._is_interrupted, True
         if is_urgent or not self._is_recording:
             raise KeyboardInterrupt
+
+    def _queued(self) -> Iterator[Job]:
+        for job in self._jobs:
+            self._on_queued(job)
+            yield job
 
     def _resume(self, path: Path) -> int:
         from benchdnn_py.report.resume import replay

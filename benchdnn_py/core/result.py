@@ -68,7 +68,7 @@ class Result:
     build: Build | None = None
     parts: Sequence[Part] = ()
     columns: Mapping[str, Any] | None = None  # a whole model's own, such as peak_bytes
-    has_overrun: bool = False  # the kernel wrote outside its buffers, so its process cannot be trusted again
+    spoils_worker: bool = False  # as by writing outside a buffer: the process is not to be used again
 
     @property
     def is_reference_kernel(self) -> bool:

@@ -17,7 +17,8 @@ _REDRAW_SECONDS = 0.1
 class Console:
     def __init__(self, size: int) -> None:
         self._summary, self._size = Summary(), size
-        self._has_shown_template = False
+        self._has_shown_template = self._is_batch_file = False
+        self._announced: object = None
         self._progress: Any = None
         self._drawn_at = 0.0
 
@@ -51,6 +52,15 @@ class Console:
         if self._progress:
             self._progress.stop()
 
+    def announce(self, job: Job) -> None:
+        """A whole model says how it was converted."""
+        if hasattr(job.problem, "notes") and job.problem is not self._announced:
+            self._announced = job.problem
+            if self._progress:
+                self._progress.stop()
+            for line in job.problem.notes(job.settings.verbose):
+                print(line, file=sys.stderr)
+
     def count(self, job: Job, result: Result) -> None:
         self._summary.add(job, result)
 
@@ -58,6 +68,7 @@ class Console:
         self.count(job, result)
         if result.status == "LISTED":
             listing = getattr(job.problem, "listing", None)
+            self._is_batch_file |= bool(listing)
             sys.stdout.write(("\n".join(listing()) if listing else status_line(job, result)) + "\n")
             return
         lines, remarks = self._lines(job, result), _remarks(job, result)
@@ -83,7 +94,8 @@ class Console:
         return lines
 
     def summarise(self, results_file: Path | None) -> None:
-        print(*self._summary.lines(), sep="\n", flush=True)
+        for line in self._summary.lines():
+            print(f"# {line}" if self._is_batch_file else line, flush=True)
         for remark in self._summary.remarks(results_file):
             print(remark, file=sys.stderr)
 

@@ -32,12 +32,14 @@ class Cluster:
     def __init__(self, address: str) -> None:
         try:
             from distributed import Client
+            from distributed.comm import resolve_address
         except ImportError:
             raise UsageError("--scheduler needs Dask: pip install 'benchdnn_py[cluster]'") from None
         self._address = address
         self._variables = {name: value for name, value in os.environ.items() if name.startswith(_FROM_CLIENT)}
         try:
-            self._client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+            resolve_address(address)  # a Client that trips over it takes long to give up
+            self._client: Any = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call, unused-ignore]
         except (OSError, ValueError) as error:
             raise UsageError(f"--scheduler={address}: cannot connect: {error}") from None
 

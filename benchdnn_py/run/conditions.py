@@ -6,8 +6,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from benchdnn_py.core.dtypes import DTYPES, is_integer
-from benchdnn_py.core.plan import Array
+from benchdnn_py.check.verdict import load
+from benchdnn_py.core.dtypes import is_integer
+from benchdnn_py.core.plan import Array, Fill, Plan
 from benchdnn_py.dnnl.buffer import Buffer
 from benchdnn_py.dnnl.execution import Execution
 from benchdnn_py.dnnl.primitive import Primitive
@@ -35,6 +36,18 @@ def cold_arguments(primitive: Primitive, cold_cache: ColdCache) -> list[str]:
         if slot.layout.nbytes and not slot.layout.is_host_scalar and name != "scratchpad"
         if cold_cache.arguments == "all" or (cold_cache.arguments == "wei" and name.startswith("wei"))
     ]
+
+
+def load_ordinary(plan: Plan, execution: Execution) -> None:
+    """The checker's inputs, with zero in place of the NaN, infinities and denormals that some hold on purpose."""
+    inputs, replaced = load(plan, execution), {}
+    for tensor in plan.reads:
+        if not (isinstance(tensor.fill, Fill) and isinstance(tensor.fill.levels, range)):
+            values = inputs[tensor.name]
+            if (is_odd := ~np.isfinite(values) | _is_denormal(np.abs(values))).any():
+                replaced[tensor.name] = np.where(is_odd, np.float32(0), values)
+    if replaced:
+        execution.load(inputs | replaced)
 
 
 def preparation(primitive: Primitive, execution: Execution, cold_cache: ColdCache) -> Call | None:
@@ -80,7 +93,7 @@ def _runs_before_drift(execution: Execution, buffers: Sequence[Buffer]) -> int:
         sizes = [np.abs(buffer.read().astype(np.float32, copy=False)) for buffer in buffers]
         counts = [size.size - np.count_nonzero(size) for size in sizes]
         zeros = zeros or counts  # a value that shrinks fast passes through the denormals between two looks
-        if counts > zeros or not all(map(_is_normal, sizes, buffers)):
+        if sum(counts) > sum(zeros) or not all(map(_is_normal, sizes)):
             return max(runs // 2, 1)
         if runs == _MOST_RUNS_UNRESTORED or time.perf_counter() > deadline:
             return runs
@@ -89,10 +102,13 @@ def _runs_before_drift(execution: Execution, buffers: Sequence[Buffer]) -> int:
         runs *= 2
 
 
-def _is_normal(sizes: Array, buffer: Buffer) -> bool:
+def _is_normal(sizes: Array) -> bool:
+    return bool(np.isfinite(sizes).all() and not _is_denormal(sizes).any())
+
+
+def _is_denormal(sizes: Array) -> Array:
     """Kernels compute in f32, so its denormals are the slow ones."""
-    is_denormal = (sizes > 0) & (sizes < np.finfo(np.float32).tiny)
-    return bool((sizes <= DTYPES[buffer.layout.dt].highest).all() and not is_denormal.any())
+    return (sizes > 0) & (sizes < np.finfo(np.float32).tiny)
 
 
 def _pool_bytes(cold_cache: ColdCache) -> int:

@@ -17,7 +17,7 @@ from benchdnn_py.run.messages import budget_of
 from benchdnn_py.run.refusal import explain
 from benchdnn_py.syntax.request import Job
 from benchdnn_py.syntax.settings import Settings
-from benchdnn_py.timing.sample import Timer
+from benchdnn_py.timing.sample import CallFailed, Timer
 
 
 def execute(library: Library, job: Job, memory_limit: int, timer: Timer | None = None) -> Result:
@@ -34,8 +34,10 @@ def execute(library: Library, job: Job, memory_limit: int, timer: Timer | None =
         result = Result("INVALID_ARGUMENTS", str(error))
     except LibraryError as error:
         result = Result("FAILED", str(error))
+    except CallFailed as error:
+        result = Result("FAILED", str(LibraryError("primitive_execute", library.name_of("status", error.args[0]))))
     except MemoryError:
-        result = Result("FAILED", "out of memory")
+        result = Result("FAILED", "out of memory", spoils_worker=True)
     result.flops = flops
     return result
 
@@ -92,15 +94,15 @@ def _run(job: Job, plan: Plan, primitive: Primitive, timer: Timer) -> Result:
         result = check_bitwise(plan, execution)
     else:
         result = Result("EXECUTED")
-    if settings.mode == "R" or (settings.times and result.status != "FAILED"):
-        load(plan, execution, job.given)
-        if settings.mode == "R":
-            execution.run()
-        else:
-            _time(settings, primitive, execution, timer, result)
+    if settings.mode == "R":
+        load(plan, execution)
+        execution.run()
+    elif settings.times and result.status != "FAILED":
+        conditions.load_ordinary(plan, execution)
+        _time(settings, primitive, execution, timer, result)
     if result.status != "PASSED" or settings.mode != "C":  # else the check has just looked
-        result.has_overrun = not all(buffer.guards_hold for buffer in execution.buffers.values())
-        if result.has_overrun and result.status != "FAILED":
+        result.spoils_worker = not all(buffer.guards_hold for buffer in execution.buffers.values())
+        if result.spoils_worker and result.status != "FAILED":
             result.status, result.reason = "FAILED", execution.damage()
     return result
 

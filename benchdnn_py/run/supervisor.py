@@ -120,7 +120,7 @@ class Supervisor:
                         yield retried(result, lost)
                     break
                 yield result
-                if result.has_overrun:
+                if result.spoils_worker:
                     break
             else:
                 self.release(worker)
@@ -129,7 +129,7 @@ class Supervisor:
         """The result with what only the parent can add."""
         job, build, worker.has_served = task.job, worker.wait_for_library(), True
         result.build = build._replace(threads=job.threads) if job.threads else build
-        if result.has_overrun:
+        if result.spoils_worker:
             worker.stop()
         if result.status in ("UNIMPLEMENTED", "INVALID_ARGUMENTS") and not hasattr(job.problem, "run"):
             self._add_library_messages(task, result)

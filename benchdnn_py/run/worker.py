@@ -36,7 +36,7 @@ def _set_environment(setup: Setup) -> None:
     if setup.role != "time":
         os.environ.setdefault("OMP_WAIT_POLICY", "passive")  # spinning threads would take the cores from NumPy
     elif not any(name in os.environ for name in _BINDING):
-        # Two spinning threads that land on one core take a time slice for each barrier. With cores to spare, they don't.
+        # Two spinning threads that land on one core take a time slice for each barrier. Spare cores prevent that.
         threads = str(setup.threads or os.environ.get("OMP_NUM_THREADS") or len(CPUS))
         if threads == str(len(CPUS)):
             os.environ.update(OMP_PROC_BIND="close", OMP_PLACES="threads")

@@ -124,13 +124,16 @@ class Request:
 
 
 def _with_self_check(arguments: Sequence[str], drivers: Drivers) -> Iterator[str]:
-    """--self stands for the examples of every driver of single primitives."""
+    """--self stands for the examples of every driver of single primitives that loads."""
     for word in arguments:
         if word.strip().lower() != "--self":
             yield word
             continue
         for name in drivers:
-            driver = drivers[name]
+            try:
+                driver = drivers[name]
+            except UsageError:  # a broken plug-in, which says so when it is named
+                continue
             for example in () if hasattr(driver, "run") else driver.examples:
                 yield from (f"--{name}", *example.split())
 

@@ -103,6 +103,7 @@ def _setting(codec: Codec, default: str | None, help: str) -> Any:
 
 _MODE = choice("C", "P", "CP", "F", "S", "B", "R", "I", "L", aliases={"pc": "CP"})
 _SUBSTRINGS = Codec(lambda text: tuple(filter(None, text.split(","))), "TEXT[,...]", ",".join)
+SIZE = Codec(_parse_bytes, "SIZE")
 _PERCENT = Codec(_parse_percent, "PERCENT%", lambda share: f"{100 * share:g}%")
 _COLD_CACHE = Codec(_parse_cold_cache, "none|wei|all[+tlb[:SIZE]]")
 _SUMMARY = Codec(_parse_summary, "[no-]failures|impl|impl-csv[+...]", "+".join)
@@ -194,9 +195,7 @@ class RunOptions:
     resume: bool = _setting(BOOL, "false", "continue the run that wrote --csv")
     label: str = _setting(TEXT, "", "names the commit or build in the results")
     jobs: int | None = _setting(integer(1, 1024), None, "problems checked at once (the cores, for small problems)")
-    memory_limit: int | None = _setting(
-        Codec(_parse_bytes, "SIZE"), None, "skip problems that need more (what is free)"
-    )
+    memory_limit: int | None = _setting(SIZE, None, "skip problems that need more (what is free)")
     shard: tuple[int, int] | None = _setting(Codec(_parse_shard, "I/N"), None, "run only the Ith of N shares")
     scheduler: str | None = _setting(TEXT._replace(grammar="ADDRESS"), None, "run on this Dask cluster")
 

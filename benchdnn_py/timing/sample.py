@@ -25,6 +25,10 @@ _FEWEST_IN_TIME = 5  # as benchdnn
 _STARVED = 0.1  # the share of the time that a thread may wait for a core
 
 
+class CallFailed(Exception):
+    """The timed call gave a status other than 0, so its time means nothing."""
+
+
 class Timer:
     """Times calls within a budget. With `give_way` it is one of several that take turns, for one round."""
 
@@ -83,25 +87,34 @@ class _Loop:
         self.waited_ms += max((now - waits.get(key, now) for key, now in core_waits_ns().items()), default=0) / 1e6
 
     def _run(self, samples: "array[int]", fewest: int, duration_ms: float) -> float:
-        call, before, clock, record = self._call, self._before, perf_counter_ns, samples.append
-        begin, count = clock(), 0
-        deadline, end = begin + int(duration_ms * 1e6), begin
-        while end < deadline or count < fewest:
-            if before:
-                before()
-            start = clock()
-            call()
-            end = clock()
-            record(end - start)
-            count += 1
-        self.fastest_ms = min(self.fastest_ms, min(samples[-min(count, _FEWEST_IN_TIME) :]) / 1e6)
-        return (end - begin) / 1e6
+        start, count = perf_counter_ns(), len(samples)
+        status = _record(self._call, self._before, samples, fewest, duration_ms)
+        if isinstance(status, int) and status:
+            raise CallFailed(status)
+        self.fastest_ms = min(self.fastest_ms, min(samples[count : count + _FEWEST_IN_TIME]) / 1e6)
+        return (perf_counter_ns() - start) / 1e6
+
+
+def _record(call: Call, before: Call | None, samples: "array[int]", fewest: int, duration_ms: float) -> Any:
+    """Adds each call's nanoseconds to `samples`, and gives what the last call gave."""
+    clock, add = perf_counter_ns, samples.append
+    deadline = clock() + int(duration_ms * 1e6)
+    while True:
+        if before:
+            before()
+        start = clock()
+        status = call()
+        end = clock()
+        add(end - start)
+        fewest -= 1
+        if end >= deadline and fewest <= 0:
+            return status
 
 
 def _overhead_ns(idle: Call) -> int:
-    loop = _Loop(idle, None, 0)
-    loop.sample(500, 0)
-    return int(loop.samples_ms.min() * 1e6)
+    samples = array("q")
+    _record(idle, None, samples, 500, 0)
+    return min(samples)
 
 
 def _alone(loop: _Loop, budget: Budget) -> str:

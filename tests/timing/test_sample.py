@@ -1,0 +1,86 @@
+"""The timer on a clock that only the calls move."""
+
+import itertools
+
+import numpy as np
+import pytest
+from scipy import stats
+
+from benchdnn_py.timing import sample
+from benchdnn_py.timing.interval import median_interval
+from benchdnn_py.timing.machine import affinity
+from benchdnn_py.timing.sample import Timer
+from benchdnn_py.timing.stop import Budget
+
+
+@pytest.fixture
+def taking(monkeypatch):
+    now = [0]
+    monkeypatch.setattr(sample, "perf_counter_ns", lambda: now[0])
+    monkeypatch.setattr(sample, "core_waits_ns", dict)
+
+    def call_taking(durations_ms):
+        durations = itertools.cycle(durations_ms)
+
+        def call():
+            now[0] += round(next(durations) * 1e6)
+
+        return call
+
+    return call_taking
+
+
+def test_a_steady_kernel_stops_early_and_reads_true(taking):
+    timing = Timer(Budget(3000)).measure(taking([0.0023]), before=taking([0.01]), idle=taking([0.0003]))
+    assert timing[:4] == pytest.approx([0.002] * 4)
+    assert (timing.stop_reason, timing.noisy) == ("precision", False)
+    assert timing.samples * 0.0123 < 50
+
+
+def test_the_first_run_is_not_counted(taking):
+    assert Timer(Budget(3000, runs=9)).measure(taking([500] + [1] * 100))[:5] == (1, 1, 1, 1, 9)
+
+
+def test_a_drifting_kernel_is_given_up_on_and_flagged(taking):
+    timing = Timer(Budget(3000)).measure(taking(np.linspace(1, 30, 1000)))
+    assert (timing.stop_reason, timing.noisy) == ("settled", True)
+
+
+def test_no_precision_uses_all_the_time(taking):
+    timing = Timer(Budget(500, precision=0, keeps_samples=True)).measure(taking([2]))
+    assert (timing.stop_reason, timing.raw_samples_ms) == ("time", (2,) * 250)
+
+
+def test_too_few_runs_give_no_interval(taking):
+    timing = Timer(Budget(10)).measure(taking([100]))
+    assert (timing.samples, timing.ci_low_ms, timing.noisy) == (5, None, True)
+
+
+def test_a_steady_kernel_that_waits_for_its_core_is_flagged(taking, monkeypatch):
+    monkeypatch.setattr(sample, "core_waits_ns", lambda: {"1": sample.perf_counter_ns() // 2})
+    assert Timer(Budget(3000)).measure(taking([8])).noisy
+
+
+def test_a_round_gives_way_between_short_turns(taking):
+    turns = []
+    timing = Timer(Budget(40), lambda: turns.append(sample.perf_counter_ns())).measure(taking([1]))
+    assert timing.samples == 40
+    assert len(turns) == 4
+
+
+@pytest.mark.parametrize("count", range(6, 24))
+def test_the_interval_is_the_sign_tests(count):
+    values = np.random.default_rng(count).random(count)
+    low, centre, high = median_interval(values)
+    assert (low, high) == tuple(stats.quantile_test(values).confidence_interval(0.95))
+    assert centre == np.median(values)
+
+
+def test_the_interval_holds_when_neighbouring_samples_are_alike():
+    random = np.random.default_rng(0)
+    series = [np.convolve(random.normal(size=2000), np.ones(30), "valid") + 100 for _ in range(400)]
+    assert np.mean([low <= 100 <= high for low, _, high in map(median_interval, series)]) > 0.93
+
+
+def test_affinity_is_written_in_runs():
+    assert affinity({8, 0, 1, 2, 10, 11}) == "cpu0-2 cpu8 cpu10-11"
