@@ -128,6 +128,7 @@ class Plan:
     intermediate: Tensor | None = None  # what a fused depthwise convolution reads
     recalls: tuple[Tensor, ...] = ()  # inputs of the forward pass that only the reference reads
     unspecified: tuple[str, ...] = ()  # outputs that the library wants memory for but does not define
+    kept_bytes: int = 0  # what the reference holds beyond its inputs and outputs
     setters: tuple[Call, ...] = ()  # further attribute functions, by their whole symbol
     note: str = ""  # a caveat that goes into the result
     needs: tuple[str, ...] = ()  # features that older releases lack, as named in dnnl/features.py
