@@ -43,7 +43,7 @@ class Batch:
             return self.left_out[f"{kind}: the line is garbled"].add(usage)
         self.replayed.add(usage)
         self.entries[problem].add(usage)
-        self.entries[problem].kernels.add(re.sub(r"[^\w:+.-]", "_", record.impl[:80], flags=re.ASCII))
+        self.entries[problem].kernels.add(re.sub(r"[^\w:+.-]", "_", record.impl[:80] or kind, flags=re.ASCII))
         for note in record.notes:
             self.approximated[f"{kind}: {note}"].add(usage)
 
@@ -56,7 +56,7 @@ class Batch:
         yield "--dialect={}.{}".format(*NEWEST)
         for problem, entry in sorted(self.entries.items(), key=lambda item: -item[1].total_ms):
             logged = f"--logged-calls={entry.calls} --logged-ms={entry.total_ms / entry.calls:.6g}"
-            name = f"{problem.descriptor.name_prefix}logged:{'/'.join(sorted(entry.kernels))}"
+            name = f"_nlogged:{'/'.join(sorted(entry.kernels))}"
             yield f"--{problem.driver} {logged} {problem.text()}{name}  # {self.share(entry)}"
 
 
