@@ -103,8 +103,8 @@ class Estimate:
             if not np.isfinite(value).all():
                 # The root of a negative is NaN whatever the rounding, but max(NaN, 0) is up to the kernel.
                 own = choose((np.isnan(low) & np.isnan(high)) | (np.isinf(low) & (low == high)), 0, own)
-            if not np.isfinite(self.value).all():
-                own = choose(np.isfinite(self.value), own, np.nan)
+            if not (is_known := np.isfinite(self.value + self.error)).all():
+                own = choose(is_known, own, np.nan)
             return own if units or absolute or np.any(own) else 0.0
 
         return Estimate(value, error)
