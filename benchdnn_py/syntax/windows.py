@@ -61,8 +61,9 @@ def _parse_axis(numbers: Mapping[str, int], letter: str, dialect: Dialect, trans
 def _parse(text: str, dialect: Dialect, *, filtered: bool, transposed: bool) -> tuple[WindowShape, str]:
     numbers, name = (_read_filtered if filtered else _read_pooled)(text)
     required(numbers, "ic", *["oc"] * filtered, *["g"] * ("g" in numbers))
-    # A key at its default, such as the ph0 of a 1-D problem, does not add an axis.
-    written = {key[1] for key, value in numbers.items() if key[1:] in ("d", "h", "w") and value != (key[0] == "s")}
+    # A key at its default, such as the ph0 of a 1-D problem, does not add an axis. Nor does a dilation.
+    spatial = {key: value for key, value in numbers.items() if key[1:] in ("d", "h", "w") and key[0] != "d"}
+    written = {key[1] for key, value in spatial.items() if value != (key[0] == "s")}
     if not written:
         raise UsageError("no spatial size is given; add iw and kw, ih and kh, or id and kd")
     letters = spatial_letters("".join(sorted(written)), dialect)
