@@ -112,6 +112,7 @@ class Rnn(Problem):
             lambda block: rnn.estimates(partial(rnn.backward, self._network()), block),
             flops=2 * flops,
             forward=forward,
+            kept_bytes=24 * cells * shape.mb * shape.dhc * gates,  # gates, states and gradients, with their bounds
             note=_AUGRU_NOTE if "AUGRU" in self.alg else "",
         )
 
