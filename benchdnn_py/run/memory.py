@@ -44,8 +44,8 @@ def input_bytes(plan: Plan) -> int:
 
 
 def reference_bytes(plan: Plan) -> int:
-    """The outputs with their temporaries, where the reference cannot be cut into blocks."""
-    return 0 if plan.split else 16 * sum(tensor.size for tensor in plan.writes)
+    """What it keeps, and the outputs with their temporaries where it cannot be cut into blocks."""
+    return plan.kept_bytes + (0 if plan.split else 16 * sum(tensor.size for tensor in plan.writes))
 
 
 def require(needed: int, limit: int) -> None:

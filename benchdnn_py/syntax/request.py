@@ -22,6 +22,7 @@ _AFTER_DRIVER = (
     *("attr-same-pd-check", "check-ref-impl"),
 )
 _UNREPEATED = ("precision", "rounds", "raw-samples", "allow-unimpl", "start")  # they shape a row but no repro line
+_MOST_KEPT = 25_000  # descriptors that stay parsed; a longer input is read again as it runs
 _MOST_INTERLEAVED = 8  # problems of one descriptor
 
 
@@ -83,6 +84,7 @@ class Request:
         self.options = _run_options(self._source.arguments)
         self._dialect = _stated_dialect(self._source.arguments) or infer_dialect(token.text for token in self._source)
         self.size = 0
+        self._kept: list[Group] = []
         self.openers: dict[tuple[str | None, str | None], Job] = {}  # the first job on each library and ISA
         self._validate()
 
@@ -100,12 +102,17 @@ class Request:
                             yield Job(number, problem, settings, target, first)
                         number += 1
 
-    def _groups(self) -> Iterator[Group]:
+    def _groups(self) -> Iterable[Group]:
+        return self._kept if len(self._kept) < _MOST_KEPT else self._read()
+
+    def _read(self) -> Iterator[Group]:
         return Reader(self._drivers, self._dialect).groups(self._source)
 
     def _validate(self) -> None:
         written, filtered = 0, bool(self.options.shard)
-        for group in self._groups():
+        for group in self._read():
+            if len(self._kept) < _MOST_KEPT:
+                self._kept.append(group)
             written += group.size * group.settings.repeats_per_prb
             if written > MAX_PROBLEMS:
                 raise group.token.error(f"the lists multiply to more than the limit of {MAX_PROBLEMS:,} problems")

@@ -70,10 +70,7 @@ def _parse_shard(text: str) -> tuple[int, int]:
 
 
 def _parse_percent(text: str) -> float:
-    percent = parse_float(text.removesuffix("%"), 0)
-    if percent and not text.endswith("%"):
-        raise UsageError(f"write it with a % sign: {text}% or {100 * percent:g}%")
-    return percent / 100
+    return parse_float(text.removesuffix("%"), 0) / 100
 
 
 class ColdCache(NamedTuple):
@@ -104,9 +101,10 @@ def _setting(codec: Codec, default: str | None, help: str) -> Any:
 _MODE = choice("C", "P", "CP", "F", "S", "B", "R", "I", "L", aliases={"pc": "CP"})
 _SUBSTRINGS = Codec(lambda text: tuple(filter(None, text.split(","))), "TEXT[,...]", ",".join)
 SIZE = Codec(_parse_bytes, "SIZE")
-_PERCENT = Codec(_parse_percent, "PERCENT%", lambda share: f"{100 * share:g}%")
+_PERCENT = Codec(_parse_percent, "PERCENT", lambda share: f"{100 * share:g}%")
 _COLD_CACHE = Codec(_parse_cold_cache, "none|wei|all[+tlb[:SIZE]]")
 _SUMMARY = Codec(_parse_summary, "[no-]failures|impl|impl-csv[+...]", "+".join)
+_CLEARED_BY_RESET = {"match": None, "allow_unimpl": False, "impl": (), "logged_ms": None, "logged_calls": None}
 _RIVALS = {
     "impl": "skip_impl",
     "skip_impl": "impl",
@@ -153,9 +151,8 @@ class Settings:
 
     def after_reset(self, keeps_skip_impl: bool) -> "Settings":
         skip_impl = self.skip_impl if keeps_skip_impl else ()
-        return replace(
-            self, match=None, allow_unimpl=False, impl=(), skip_impl=skip_impl, logged_ms=None, logged_calls=None
-        )
+        cleared: dict[str, Any] = {"skip_impl": skip_impl, **_CLEARED_BY_RESET}
+        return self if cleared.items() <= vars(self).items() else replace(self, **cleared)
 
     @property
     def impl_filter(self) -> tuple[tuple[str, ...], tuple[str, ...]]:

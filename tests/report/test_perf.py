@@ -28,7 +28,7 @@ def test_tokens(template, line):
     ("option", "cause"),
     [
         ("--perf-template=%tiem%", "did you mean %time%"),
-        ("--precision=0.01", "0.01% or 1%"),
+        ("--precision=-1%", "out of range"),
         ("--cold-cache=custom", "none, wei, all"),
         ("--cold-cache=all+tbl", r"\+tlb"),
         ("--summary=impls", "did you mean impl"),

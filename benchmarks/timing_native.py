@@ -1,0 +1,86 @@
+"""Holds benchdnn_py's timings against native benchdnn's, on the same library. Give it the machine to itself.
+
+python benchmarks/timing_native.py NATIVE accuracy duration
+"""
+
+import argparse
+import statistics
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import benchdnn_py
+from benchdnn_py.core.resources import BATCHES
+
+KERNELS = (
+    "--eltwise --alg=relu 16x256",
+    "--conv ic16ih8oc16kh3",
+    "--softmax 32x512",
+    "--matmul 64x128:128x128",
+    "--pool mb1ic32ih28kh3sh2",
+    "--binary 64x2048:64x2048",
+    "--lnorm 128x768",
+    "--conv mb1ic64ih28oc64kh3ph1",
+    "--reorder --stag=abx --dtag=axb 8x64x56x56",
+    "--ip mb64ic1024oc1024",
+    "--conv --dt=u8:s8:u8 mb8ic128ih28oc128kh3ph1",
+    "--matmul 512x1024:1024x1024",
+    "--conv --dir=BWD_D mb16ic128ih28oc128kh3ph1",
+    "--conv mb32ic256ih28oc256kh3ph1",
+)
+
+
+def minimum_ms(command, kernel):
+    line = [*command, "--mode=P", *kernel.split()]
+    line.insert(len(command) + 2, "--perf-template=min,%-time%")
+    output = subprocess.run(line, capture_output=True, text=True, check=True).stdout
+    return next(float(text[4:]) for text in output.splitlines() if text.startswith("min,"))
+
+
+def accuracy(args):
+    ours = [sys.executable, "-m", "benchdnn_py", "--no-csv", *([f"--lib={args.lib}"] if args.lib else [])]
+    native = [args.native, f"--max-ms-per-prb={args.native_ms}"]
+    print(f"| Kernel | Native µs | Ours µs | Difference |\n{'| --- ' * 4}|")
+    differences = []
+    for kernel in KERNELS:
+        pairs = [(minimum_ms(native, kernel), minimum_ms(ours, kernel)) for _ in range(args.repeats)]
+        theirs, mine = (statistics.median(side) * 1e3 for side in zip(*pairs, strict=True))
+        differences.append(abs(mine / theirs - 1))
+        print(f"| `{kernel}` | {theirs:,.2f} | {mine:,.2f} | {mine / theirs - 1:+.1%} |", flush=True)
+    print(f"\nmedian difference {statistics.median(differences):.1%}, largest {max(differences):.1%}")
+
+
+def duration(args):
+    start = time.perf_counter()
+    rows = benchdnn_py.run("--mode=P --conv --batch=conv_all", lib=args.lib, progress=False)
+    ours = time.perf_counter() - start
+    # Native times each problem for 3 s and at least 5 runs. Its filling and creation come on top.
+    native = (5 * rows["min_ms"]).clip(lower=3000).sum() / 1e3
+    if args.run_native:
+        start = time.perf_counter()
+        line = [args.native, "--mode=P", "--conv", "--batch=conv_all"]
+        subprocess.run(line, cwd=BATCHES / "conv", stdout=subprocess.DEVNULL, check=True)
+        native = time.perf_counter() - start
+    known = "took" if args.run_native else "takes at least"
+    print(
+        f"conv_all, {len(rows)} problems: {ours:.1f} s; native {known} {native:.0f} s, {native / ours:.1f} times that"
+    )
+    print(f"stopped on {rows['stop_reason'].value_counts().to_dict()}; {rows['noisy'].sum()} noisy")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("native", type=lambda path: Path(path).resolve(), help="a benchdnn binary")
+    parser.add_argument("suites", nargs="+", choices=["accuracy", "duration"])
+    parser.add_argument("--lib", type=Path, help="the library that it links against; the wheel's by default")
+    parser.add_argument("--repeats", type=int, default=3, help="alternating runs of each kernel, of which the median")
+    parser.add_argument("--native-ms", type=int, default=3000, help="native's time for each of those")
+    parser.add_argument("--run-native", action="store_true", help="wait for native's conv_all instead of its floor")
+    args = parser.parse_args()
+    for suite in args.suites:
+        {"accuracy": accuracy, "duration": duration}[suite](args)
+
+
+if __name__ == "__main__":
+    main()
