@@ -19,6 +19,7 @@ class Timing(NamedTuple):
     ci_low_ms: float | None = None  # the median's 95% interval
     ci_high_ms: float | None = None
     noisy: bool = False
+    starved: bool = False  # a thread had to wait for its core; such a timing is noisy too
     stop_reason: str = ""
     round_medians_ms: tuple[float, ...] = ()  # one for each process that timed it
     raw_samples_ms: tuple[float, ...] = ()

@@ -13,12 +13,12 @@ COLUMNS: dict[str, type] = {
     **{"status": str, "reason": str, "impl": str, "ref_kernel": bool, "layouts": str, "note": str},
     **{"errors": int, "total": int},
     **{"min_ms": float, "median_ms": float, "mean_ms": float, "max_ms": float, "samples": int, "create_ms": float},
-    **{"ci_low_ms": float, "ci_high_ms": float, "noisy": bool, "stop_reason": str},
+    **{"ci_low_ms": float, "ci_high_ms": float, "noisy": bool, "starved": bool, "stop_reason": str},
     **{"round_medians_ms": str, "turn": int, "cold_cache": str},
     **{"gflops": float, "gbps": float, "ops": float, "bytes": int, "logged_ms": float, "logged_calls": int},
     **{"layer": str, "share": float, "alone_ms": float, "peak_bytes": int},
     **{"lib": str, "lib_version": str, "lib_hash": str, "isa": str, "threads": int, "cpu": str, "host": str},
-    **{"affinity": str, "governor": str, "omp_env": str, "skip_impl": str, "isa_hints": str, "settings": str},
+    **{"affinity": str, "governor": str, "omp_env": str, "settings": str},
     **{"label": str, "run_id": str, "timestamp": str, "raw_samples_ms": str},
 }
 
@@ -39,8 +39,6 @@ def rows(job: Job, result: Result, run_id: str, label: str) -> Iterator[dict[str
         "label": label,
         "run_id": run_id,
         "timestamp": time.strftime("%Y-%m-%dT%H:%M:%S+00:00", time.gmtime()),
-        "skip_impl": ",".join(settings.impl_filter[0]),
-        "isa_hints": "" if settings.cpu_isa_hints == "none" else settings.cpu_isa_hints,
         "cold_cache": str(settings.cold_cache) if settings.times else "",
     }
     if result.build:

@@ -33,9 +33,11 @@ def execute(library: Library, job: Job, memory_limit: int, timer: Timer | None =
     except UsageError as error:
         result = Result("INVALID_ARGUMENTS", str(error))
     except LibraryError as error:
-        result = Result("FAILED", str(error))
+        # Once a kernel has failed to assemble, the assembler's error sticks to the thread and fails every later one.
+        result = Result("FAILED", str(error), spoils_worker=True)
     except CallFailed as error:
         result = Result("FAILED", str(LibraryError("primitive_execute", library.name_of("status", error.args[0]))))
+        result.spoils_worker = True
     except MemoryError:
         result = Result("FAILED", "out of memory", spoils_worker=True)
     result.flops = flops

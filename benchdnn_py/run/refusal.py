@@ -37,7 +37,9 @@ def explain(library: Library, problem: Problem, plan: Plan, error: LibraryError)
     )
     if error.status == "unimplemented":
         return Result("UNIMPLEMENTED", f"oneDNN {library.version_text} has no kernel; {cause}")
-    return Result("INVALID_ARGUMENTS" if error.status == "invalid_arguments" else "FAILED", f"{error}; {cause}")
+    if error.status == "invalid_arguments":
+        return Result("INVALID_ARGUMENTS", f"{error}; {cause}")
+    return Result("FAILED", f"{error}; {cause}", spoils_worker=True)
 
 
 def library_messages(library: Library, problem: Problem) -> str:

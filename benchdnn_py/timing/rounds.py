@@ -35,7 +35,7 @@ def _merged_timing(timings: Sequence[Timing], reason: str, budget: Budget) -> Ti
     if len(timings) == 1:
         return timings[0]
     medians, samples = tuple(each.median_ms for each in timings), sum(each.samples for each in timings)
-    interval = median_interval(medians)
+    interval, is_starved = median_interval(medians), 2 * sum(each.starved for each in timings) > len(timings)
     return Timing(
         min(each.min_ms for each in timings),
         median(medians),
@@ -44,7 +44,8 @@ def _merged_timing(timings: Sequence[Timing], reason: str, budget: Budget) -> Ti
         samples,
         ci_low_ms=interval.low if interval else None,
         ci_high_ms=interval.high if interval else None,
-        noisy=not interval or budget.is_noisy(interval.spread) or 2 * sum(t.noisy for t in timings) > len(timings),
+        noisy=not interval or budget.is_noisy(interval.spread) or is_starved,
+        starved=is_starved,
         stop_reason=reason,
         round_medians_ms=medians,
         raw_samples_ms=tuple(sample for each in timings for sample in each.raw_samples_ms),

@@ -47,7 +47,7 @@ class Timer:
         finally:
             gc.enable()
         timing = self.summarise(loop.samples_ms, reason)
-        return timing._replace(noisy=timing.noisy or loop.waited_ms > _STARVED * loop.spent_ms)
+        return timing._replace(noisy=True, starved=True) if loop.waited_ms > _STARVED * loop.spent_ms else timing
 
     def summarise(self, samples_ms: Sequence[float] | Array, reason: str = "runs") -> Timing:
         values = np.asarray(samples_ms, float)

@@ -55,6 +55,16 @@ def _overrun():
     Execution.run = run_and_overrun  # for good: whatever this process runs next is spoilt too
 
 
+def _jam():
+    from benchdnn_py.dnnl.library import LibraryError
+    from benchdnn_py.dnnl.primitive import Primitive
+
+    def fail(self):
+        raise LibraryError("primitive_create", "runtime_error")
+
+    Primitive.create = fail  # for good, as the library's assembler does
+
+
 def _crash_once():
     if not Path("crashed").exists():
         Path("crashed").touch()
@@ -86,6 +96,7 @@ FAULTS = {
     "starve": _starve,
     "overrun": _overrun,
     "corrupt": lambda: _state.update(is_corrupt=True),
+    "jam": _jam,
     "once": _crash_once,
     "third": _crash_in_third_process,
     "bug": lambda: 1 / 0,

@@ -53,6 +53,11 @@ def test_the_victim_of_an_earlier_kernel_is_not_blamed(tmp_path):
     assert "1: ran in a fresh worker after the first was lost (killed by SIGSEGV)" in done.stderr
 
 
+def test_an_error_that_sticks_to_the_process_costs_one_problem(tmp_path):
+    _, found = outcomes("--faulty --fault=jam,none 8", tmp_path)
+    assert found == [("FAILED", "primitive_create: runtime error"), ("PASSED", "")]
+
+
 @pytest.mark.parametrize("mode", ["C", "R"])
 def test_an_overrun_fails_and_its_worker_is_replaced(tmp_path, mode):
     _, found = outcomes(f"--mode={mode} --faulty --fault=overrun,none 8", tmp_path)

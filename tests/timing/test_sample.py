@@ -58,7 +58,8 @@ def test_too_few_runs_give_no_interval(taking):
 
 def test_a_steady_kernel_that_waits_for_its_core_is_flagged(taking, monkeypatch):
     monkeypatch.setattr(sample, "core_waits_ns", lambda: {"1": sample.perf_counter_ns() // 2})
-    assert Timer(Budget(3000)).measure(taking([8])).noisy
+    timing = Timer(Budget(3000)).measure(taking([8]))
+    assert (timing.noisy, timing.starved) == (True, True)
 
 
 def test_a_round_gives_way_between_short_turns(taking):
