@@ -33,7 +33,7 @@ class Execution:
             if name not in self.buffers and name not in plan.inplace:
                 self.buffers[name] = allocate(library, *slot)
         for output, source in plan.inplace.items():
-            if primitive.slots[output].layout != primitive.slots[source].layout:
+            if not library.c.dnnl_memory_desc_equal(primitive.slots[output].md, primitive.slots[source].md):
                 raise Skip(f"{output} cannot share the memory of {source}: their layouts or types differ")
             self.buffers[output] = self.buffers[source]
         pairs = [(argument_number(name), buffer.memory) for name, buffer in self.buffers.items()]

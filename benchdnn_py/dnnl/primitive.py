@@ -105,7 +105,7 @@ class Primitive:
         self.outputs = outputs(plan)
         self.slots = {tensor.name: descriptor.slot(tensor) for tensor in (*self.inputs, *self.outputs)}
         for name in (*plan.unspecified, "workspace", *["scratchpad"] * (plan.attr.scratchpad == "user")):
-            if descriptor.pd and (slot := descriptor.slot(name)).layout.nbytes:
+            if descriptor.pd and (slot := descriptor.slot(name)).layout.dims:
                 self.slots[name] = slot
         self.handle: Handle = None
         self.create_ms = 0.0
