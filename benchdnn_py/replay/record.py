@@ -7,7 +7,7 @@ from benchdnn_py.core import tags
 from benchdnn_py.core.errors import Skip
 from benchdnn_py.replay.log import Line
 
-# From 1.0: src_f32::blocked:abcd:f0. Strides stand before the flags from 3.1, and later a colon follows the name.
+# From 1.0: src_f32::blocked:abcd:f0. Strides stand before the flags from 3.2, and later a colon follows the name.
 _TENSOR = re.compile(
     r"""(?P<name>[a-z][a-z_]{0,20}?) [_:] (?P<dt>undef|f[48]_e\dm\d|e8m0|[a-z]{1,2}\d{1,2})
     :(?P<traits>[apo0]*) :(?P<kind>\w+) :(?P<tag>[\w*]*) :(?:(?P<strides>[\dx]*):)?
@@ -43,6 +43,8 @@ class Record:
         *engine, kind, self.impl, self.prop, tensors = line.head.split(",")
         if engine and not re.fullmatch(r"cpu(:\d+)?", engine[0]):
             raise Skip("it ran on a GPU")
+        if any("#" in field for field in line):
+            raise Skip("oneDNN printed # for a part of the line that was too long for it")
         if "*" in line.sizes:
             raise Skip("its runtime sizes are not in the log; later oneDNN releases print them")
         self.kind, self.attributes, self.sizes = kind.removesuffix("_v2"), line.attributes, line.sizes

@@ -156,6 +156,10 @@ def test_what_cannot_be_replayed_is_counted_and_explained(tmp_path):
         assert message in done.stderr
 
 
+def test_attributes_that_overflowed_are_not_dropped_silently():
+    assert "too long" in "".join(batch_of(f"dnnl_verbose,{ELU.replace(',,', ',#,')},1\n").left_out)
+
+
 def test_guesses_are_reported():
     assert "types follow the kernel's name" in "".join(batch_of(f"{next(iter(ERAS))},1\n").approximated)
 
