@@ -81,7 +81,7 @@ def _pool(name: str, fill: Fill, dt: str, length: int) -> Array:
     draws = np.random.default_rng(zlib.crc32(name.encode())).random((length, 2))
     values = levels[(draws[:, 0] * len(levels)).astype(np.intp)] * np.float32(fill.step)
     if len(levels) > 1:  # a tensor of one element must not turn a whole unsigned output to zero
-        values[0], draws[0, 1] = abs(values[0]), 0
+        values[0], draws[0, 1] = values[np.argmax(values > 0)], 0
     pool = rounded(np.where(draws[:, 1] < fill.density, values, np.float32(0)), dt)
     pool.flags.writeable = False
     return pool
