@@ -67,6 +67,8 @@ class Builder:
     def binary(self, alg: str, left: str, right: str) -> str:
         graph = self.graph
         dims = np.broadcast_shapes(graph.dims(left), graph.dims(right))
+        if alg == "sub" and left in graph.constants and dims == graph.dims(right) and (one := graph.scalar(left)):
+            return self.eltwise("linear", right, -1, one)
         # Kernels broadcast only the second operand, and only a computed one can be overwritten.
         if alg in COMMUTATIVE:
             left, right = sorted((left, right), key=lambda value: (-graph.size(value), value in graph.constants))

@@ -125,7 +125,7 @@ def _pool(b: Lowerer, node: Node) -> str:
         raise Unsupported("a window can lie wholly in the padding")
     alg, pads = "max" if node.op == "MaxPool" else "avg_np", node.attributes.get("pads", [0] * 2 * len(window))
     is_same = node.attributes.get("auto_pad", "").startswith("SAME")
-    if node.attributes.get("count_include_pad") and (is_same or any(pads)):
+    if node.attributes.get("count_include_pad") and (is_same or any(pads) or any(axis.dilation for axis in window)):
         alg = "avg_p"
         if not is_same and any(axis.far_pad > pad for axis, pad in zip(window, pads[len(window) :], strict=True)):
             raise Unsupported("its last window reaches past the padding, and oneDNN would count what lies there")
@@ -162,6 +162,8 @@ def _reduce(b: Lowerer, node: Node) -> str:
 
 def _gemm(b: Lowerer, node: Node) -> str:
     get, term = node.attributes.get, node.input(2)
+    if any(len(b.graph.dims(value)) != 2 for value in node.reads[:2]):
+        raise Unsupported("its factors are not matrices")
     left, right = (b.transposed(node.input(i)) if get(f"trans{'AB'[i]}") else node.input(i) for i in (0, 1))
     alpha, beta = get("alpha", 1.0), get("beta", 1.0)
     if term and alpha == beta == 1 and padded(b.graph.dims(term), 2) == (1, b.graph.dims(node.result)[1]):

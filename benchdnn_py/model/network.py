@@ -52,16 +52,25 @@ class Network:
         """The outputs by name. The sizes of dynamic dimensions are those of `inputs`."""
         if engine not in ENGINES:
             raise UsageError(f"there is no engine {engine!r}; {advice(engine, ENGINES)}")
-        variant = self._variant._replace(sizes=tuple(sorted(dict(self._sizes(inputs)).items())))
-        graph = self._graph(variant)
+        graph = self._graph(self._variant_for(inputs))
         if engine == "numpy":
             return numpy_engine.evaluate(graph, inputs)
+        arrays = numpy_engine.fitted(graph, inputs)
+        return self.compiled(arrays).run(arrays)
+
+    def compiled(self, inputs: Mapping[str, Array]) -> Pieces:
+        """What runs inputs of these shapes on oneDNN."""
+        variant = self._variant_for(inputs)
         if variant not in self._programs:
-            policy = Policy(variant.dt, variant.skipped, _library().default_threads)
+            library, graph = _library(), self._graph(variant)
+            policy = Policy(variant.dt, variant.skipped, library.default_threads)
             self._programs[variant] = Pieces(
-                *within_budget(_library(), self._source, variant, graph, policy, self._budget)
+                *within_budget(library, self._source, variant, graph, policy, self._budget)
             )
-        return self._programs[variant].run(numpy_engine.fitted(graph, inputs))
+        return self._programs[variant]
+
+    def _variant_for(self, inputs: Mapping[str, Array]) -> Variant:
+        return self._variant._replace(sizes=tuple(sorted(dict(self._sizes(inputs)).items())))
 
     def _graph(self, variant: Variant) -> Graph:
         if variant not in self._graphs:

@@ -17,12 +17,17 @@ class Placed(NamedTuple):
     def tag(self) -> str:
         return tag_of(self.slot.layout)
 
+    def simplest_tag(self, library: Library) -> str:
+        """Axes of size 1 let several tags mean the same memory, and kernels know row-major best."""
+        layout = self.slot.layout
+        return "abx" if is_same_memory(layout, slot_of(library, layout.dims, layout.dt).layout) else self.tag
+
     def reshaped(self, library: Library, dims: Dims) -> "Placed | None":
         """None if the elements would have to move."""
         layout = self.slot.layout
         if layout.dims == dims:
             return self
-        if is_same_memory(layout, slot_of(library, layout.dims, layout.dt).layout):
+        if self.simplest_tag(library) == "abx":
             return Placed(self.storage, slot_of(library, dims, layout.dt))
         try:
             found = self._described(library, library.create("md", "memory_desc_reshape", self.slot.md, len(dims), dims))

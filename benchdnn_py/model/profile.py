@@ -48,7 +48,7 @@ def profile(pieces: Pieces, inputs: Mapping[str, Array], timer: Timer) -> Profil
 
 def _alone_ms(program: Program, layer: Layer, timer: Timer) -> float:
     """Repeated on the values that it has in the network, with caches hot. It leaves its result for the next layer."""
-    saved = [(buffer.bytes, buffer.bytes.copy()) for buffer in layer.overwritten]
+    saved = [(layer.reads[arg].bytes, layer.reads[arg].bytes.copy()) for arg in layer.step.overwritten]
     arrays = {value: program.arrays[value] for value in layer.node.reads if value in program.arrays}
 
     def restore() -> None:

@@ -29,12 +29,6 @@ class Layer:
         self.execution: Execution | None = None
         self.call: Callable[[], int | None]
 
-    @property
-    def overwritten(self) -> list[Buffer]:
-        """The inputs whose memory it writes."""
-        written = {placed.storage for placed in self.step.writes.values()}
-        return [self.reads[arg] for arg, placed in self.step.reads.items() if placed.storage in written]
-
 
 class Program:
     def __init__(self, schedule: Schedule) -> None:

@@ -90,6 +90,8 @@ def parts(steps: Sequence[Step], layers: Sequence[Result], pieces: int, profile:
         node, primitive = step.node, step.primitive
         columns: dict[str, float] = {"threads": step.threads}
         result.impl, result.note = "plug-in" if step.runs_operator else "numpy", node.reason
+        if step.runs_operator and step.overwritten:
+            result.note = "in place"
         sides = ("src", step.reads), ("dst", step.writes)
         result.layouts = " ".join(f"{side}{arg}:{p.tag}" for side, placed in sides for arg, p in placed.items())
         if primitive:

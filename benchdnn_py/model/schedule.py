@@ -42,6 +42,12 @@ class Step:
     threads: int = 1
     runs_operator: bool = False  # a plug-in's own code, and not its reference
 
+    @property
+    def overwritten(self) -> list[str]:
+        """The arguments that it reads from memory that it writes."""
+        written = {placed.storage for placed in self.writes.values()}
+        return [arg for arg, placed in self.reads.items() if placed.storage in written]
+
 
 class Schedule:
     """Nothing is allocated and no kernel is generated, so a schedule is cheap to try."""
@@ -181,7 +187,7 @@ class Schedule:
     def _choose(self, node: Node) -> Choice | None:
         tensors = node.problem.plan().tensors
         tags = {
-            arg: self._as(value, tensors[arg].dims, node.name).tag
+            arg: self._as(value, tensors[arg].dims, node.name).simplest_tag(self.library)
             for arg, value in node.inputs.items()
             if arg in tensors and value not in self.graph.constants
         }
@@ -205,12 +211,12 @@ class Schedule:
         return node.with_options(attr=attr._replace(post_ops=(Sum(), *attr.post_ops[1:]))).but(inputs=inputs)
 
     def _in_place(self, node: Node, choice: Choice) -> Choice:
-        if not hasattr(choice.problem, "inplace"):
+        output, source = ("dst", "src") if "dst" in node.outputs else ("diff_src", "diff_dst")
+        slots = choice.primitive.slots
+        if not hasattr(choice.problem, "inplace") or slots[output].layout != slots[source].layout:
             return choice
         problem = node.but(kernel=choice.problem).with_options(inplace=True).problem
-        ((output, source),), slots = problem.plan().inplace.items(), choice.primitive.slots
-        is_possible = slots[output].layout == slots[source].layout and self._may_overwrite(node, source)
-        return (is_possible and self._negotiator.offer(problem)) or choice
+        return (self._may_overwrite(node, source) and self._negotiator.offer(problem)) or choice
 
     def _may_overwrite(self, node: Node, arg: str) -> bool:
         root = self.root(node.inputs[arg])

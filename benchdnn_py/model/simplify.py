@@ -55,7 +55,7 @@ def _evaluated(graph: Graph, node: Node, values: Mapping[str, Array]) -> dict[st
     """The node's outputs, if `values` settle them."""
     if not getattr(node.kernel, "constant", True) or not all(value in values for value in node.reads):
         return {}
-    if isinstance(node.kernel, View):
+    if isinstance(node.kernel, View):  # which stays a view, and costs no copy
         return evaluate_node(graph, node, values)
     outputs = evaluate_node(graph, node, values)
     if any(isinstance(each, list) or each is None for each in outputs.values()):  # a sequence, an empty optional
@@ -68,7 +68,7 @@ def fold_constants(graph: Graph) -> Iterator[str]:
     for node in graph.nodes:
         outputs = {value: graph.known[value] for value in node.writes if value in graph.known}
         growth = sum(graph.spec(v).nbytes for v in node.writes) - sum(graph.spec(v).nbytes for v in node.reads)
-        if not outputs and growth <= _MOST_GROWTH and isinstance(node.kernel, Function | View):
+        if not outputs and growth <= _MOST_GROWTH:
             outputs = _evaluated(graph, node, graph.constants)
         for value, array in outputs.items():
             graph.define(value, array)

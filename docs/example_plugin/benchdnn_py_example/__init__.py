@@ -1,0 +1,1 @@
+"""A driver and a model operator, as another package would add them."""
