@@ -14,7 +14,7 @@ _FIRST_IN = {
     "group normalization": (3, 3),
     **dict.fromkeys(("f8_e5m2", "f8_e4m3", "typed or grouped quantization", "weight decompression"), (3, 4)),
     **dict.fromkeys(("--attr-acc-mode", "--attr-deterministic", "--ss_dt", "packed encoding"), (3, 4)),
-    **dict.fromkeys(("s4", "u4"), (3, 5)),
+    **dict.fromkeys(("s4", "u4", "a post-op on layer normalization"), (3, 5)),
     **dict.fromkeys(("e8m0", "--attr-dropout", "--attr-rounding-mode", "COO encoding"), (3, 6)),
     **dict.fromkeys(("f4_e2m1", "f4_e3m0", "select"), (3, 7)),
     **dict.fromkeys(("RMS normalization", "the select post-op"), (3, 9)),

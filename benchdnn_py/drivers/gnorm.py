@@ -5,8 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from benchdnn_py.core.plan import Call, Plan, Tensor
-from benchdnn_py.drivers.common import prelu_gap
-from benchdnn_py.drivers.normalization import Normalization, Operands, flags, types
+from benchdnn_py.drivers.normalization import Normalization, Operands, flags, typed_gap, types
 from benchdnn_py.syntax.activations import GROUP_NORM, GnormShape
 from benchdnn_py.syntax.options import option
 from benchdnn_py.syntax.values import TAG, joined
@@ -47,7 +46,7 @@ class Gnorm(Normalization):
             split=(0, 1),
             block_size=_whole_groups(math.prod(dims[1:]), groups),
             needs=("group normalization",),
-            gap=prelu_gap(self.attr),
+            gap=typed_gap(self.dt, self.attr),
         )
 
 

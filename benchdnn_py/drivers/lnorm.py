@@ -7,12 +7,12 @@ from benchdnn_py.core.attr import Binary
 from benchdnn_py.core.errors import UsageError
 from benchdnn_py.core.plan import Call, Const, Dims, Plan, Tensor
 from benchdnn_py.core.tags import ANY
-from benchdnn_py.drivers.common import is_forward, prelu_gap
-from benchdnn_py.drivers.normalization import Normalization, Operands, flags, types
+from benchdnn_py.drivers.common import is_forward
+from benchdnn_py.drivers.normalization import Normalization, Operands, flags, typed_gap, types
 from benchdnn_py.syntax.activations import EPS
 from benchdnn_py.syntax.options import option
 from benchdnn_py.syntax.shapes import DIMS
-from benchdnn_py.syntax.values import DT, TAG, Codec, joined
+from benchdnn_py.syntax.values import DT, TAG, Codec, joined, number
 
 
 def _parse_tags(text: str) -> tuple[str, ...]:
@@ -24,7 +24,7 @@ _TAGS = Codec(_parse_tags, "SRC[:DST]", lambda tags: ":".join(tags).removesuffix
 
 @dataclass(frozen=True, kw_only=True)
 class Lnorm(Normalization):
-    """Layer and RMS normalization over the last of 2 to 5 dimensions, with an eps of 1/16."""
+    """Layer and RMS normalization over the last of 2 to 5 dimensions."""
 
     driver = "lnorm"
     descriptor = DIMS
@@ -42,6 +42,7 @@ class Lnorm(Normalization):
     stat_tag: str = option(TAG, "any", "layout of mean and variance; undef passes none", name="stat_tag")
     ss_dt: str = option(DT, "f32", "type of scale and shift", name="ss_dt")
     flags: str = flags("GCHM")
+    eps: float = option(number(0), str(EPS), "added to the variance; native benchdnn has only the default")
 
     def plan(self) -> Plan:
         dims, last = self.shape, len(self.shape) - 1
@@ -64,15 +65,19 @@ class Lnorm(Normalization):
             op._replace(policy=str(1 << last)) if isinstance(op, Binary) and op.policy == "per_oc" else op
             for op in self.attr.post_ops
         )
-        used = {"RMS normalization": "M" in self.flags, "--ss_dt": is_typed}
+        used = {
+            "RMS normalization": "M" in self.flags,
+            "--ss_dt": is_typed,
+            "a post-op on layer normalization": post_ops,
+        }
         plan = self.planned(
             call,
-            Operands(src, dst, statistic, (last,), last, EPS, self.ss_dt),
+            Operands(src, dst, statistic, (last,), last, self.eps, self.ss_dt),
             self.flags,
             self.attr._replace(post_ops=post_ops),
             split=tuple(range(last)),
             needs=tuple(feature for feature, is_used in used.items() if is_used),
-            gap=prelu_gap(self.attr),
+            gap=typed_gap(self.dt, self.attr),
         )
         if "H" in self.flags and not is_forward(self.dir):
             plan.unspecified += ("shift",)  # 3.2 counts it among the inputs, though no gradient depends on it

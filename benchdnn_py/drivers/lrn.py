@@ -3,7 +3,6 @@
 import math
 from dataclasses import dataclass
 
-from benchdnn_py.core.attr import NO_ATTR
 from benchdnn_py.core.dtypes import DTYPES, is_integer
 from benchdnn_py.core.plan import Block, Call, Const, Fill, Plan, Tensor
 from benchdnn_py.drivers.common import direction, is_forward, prop_kind
@@ -55,7 +54,7 @@ class Lrn(Problem):
             call = Call("lrn_backward", (alg, diff_src, diff_dst, src, *constants, plan))
             plan = Plan(call, (src, diff_dst), (diff_src,), backward, split=split, forward=plan)
         plan.attr = self.attr
-        if is_integer(self.dt) or self.attr._replace(scratchpad="library", fpmath="strict") != NO_ATTR:
+        if is_integer(self.dt) or self.attr.post_ops or self.attr.scales or self.attr.zero_points:
             plan.gap = "local response normalization takes no integer types, post-ops or quantization"
         return plan
 

@@ -1,18 +1,19 @@
 """What batch, layer and group normalization share: flags, tensors, fills and the plan."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from benchdnn_py.core import parallel
 from benchdnn_py.core.attr import Attr
 from benchdnn_py.core.dtypes import INT8, is_integer
 from benchdnn_py.core.errors import UsageError
 from benchdnn_py.core.memo import memoised
 from benchdnn_py.core.plan import Array, Block, Call, Const, Dims, Fill, Plan, Tensor, along
 from benchdnn_py.drivers.balanced import balanced
-from benchdnn_py.drivers.common import direction, inplace, is_forward, overwriting, prop_kind
+from benchdnn_py.drivers.common import direction, inplace, is_forward, overwriting, prelu_gap, prop_kind
 from benchdnn_py.reference.attributes import affine
 from benchdnn_py.reference.eltwise import relu
 from benchdnn_py.reference.estimate import Estimate
@@ -43,6 +44,13 @@ def flags(letters: str) -> Any:
 def types() -> Any:
     """The --dt option, where source and destination may differ."""
     return option(joined(DT, 2, "DT|SRC:DST"), "f32", "data types")
+
+
+def typed_gap(dt: tuple[str, str], attr: Attr) -> str | None:
+    """A plan's `gap`, for layer and group normalization."""
+    if (attr.scales or attr.oscale) and not INT8 & set(dt):
+        return "a normalization takes scales only with an int8 source or destination"
+    return "a normalization takes no sum post-op" if attr.sum else prelu_gap(attr)
 
 
 class Operands(NamedTuple):
@@ -83,6 +91,8 @@ class Normalization(Problem):
         shift = (vector._replace(name="shift", fill=_SHIFT),) if "H" in letters else ()
         ending = eps, sum(1 << bit for bit, letter in enumerate(_FLAGS) if letter in letters)
         reference = _Reference(operands, letters, wants_vectors=self.dir == "BWD_DW" and bool(scale or shift))
+        # A block holds at least one statistic's elements, in about six f32 arrays.
+        settings["kept_bytes"] = 24 * src.size // max(1, statistic.size // len(parallel.CPUS))
         forward = Plan(
             call("forward", (prop_kind(self.dir), src, dst), ending),
             (src, *(statistics if "G" in letters else ()), *scale, *shift),
@@ -129,14 +139,13 @@ class _Reference(NamedTuple):
     wants_vectors: bool
 
     def forward(self, block: Block) -> dict[str, Estimate]:
-        norm, inputs = self._prepared(block)
-        found = self._restored(norm.forward(*map(inputs.get, ("src", "mean", "variance", "scale", "shift"))))
+        norm, (src, _, *others) = self._prepared(block)
+        found = self._restored(norm.forward(src, *others))
         dst = affine(found["dst"], block.get("scales:src"))
         return found | {"dst": relu(dst, 0.0) if "R" in self.letters else dst}
 
     def backward(self, block: Block) -> dict[str, Estimate]:
-        norm, inputs = self._prepared(block)
-        src, diff_dst, mean, variance, scale, shift = map(inputs.get, _INPUTS)
+        norm, (src, diff_dst, mean, variance, scale, shift) = self._prepared(block)
         if "R" in self.letters:
             diff_dst = through_relu(diff_dst, norm.forward(src, mean, variance, scale, shift)["dst"])
         axis, is_grouped = self.operands.channel_axis, self.operands.statistic.coarse
@@ -153,17 +162,17 @@ class _Reference(NamedTuple):
                 found[name] = found[name].rearranged(lambda values: np.pad(values, around))
         return found
 
-    def _prepared(self, block: Block) -> tuple[Norm, Mapping[str, Any]]:
-        """Groups become an axis of their own, before the channels of each."""
+    def _prepared(self, block: Block) -> tuple[Norm, list[Any]]:
+        """The block's _INPUTS, None where absent. Groups become an axis of their own, before the channels of each."""
         src, _, statistic, axes, _, eps, *_ = self.operands
+        inputs = [block.get(name) for name in _INPUTS]
         if not statistic.coarse:
-            return Norm(axes, eps, is_centred="M" not in self.letters), block
+            return Norm(axes, eps, is_centred="M" not in self.letters), inputs
         groups = block["src"].shape[1] * statistic.dims[1] // src.dims[1]
-        grouped = {
-            name: each.reshape(len(each), groups, each.shape[1] // groups, *each.shape[2:])
-            for name in _INPUTS
-            if (each := block.get(name)) is not None
-        }
+        grouped = [
+            None if each is None else each.reshape(len(each), groups, each.shape[1] // groups, *each.shape[2:])
+            for each in inputs
+        ]
         return Norm(tuple(axis + 1 for axis in axes), eps), grouped
 
     def _restored(self, found: dict[str, Estimate]) -> dict[str, Estimate]:

@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from benchdnn_py.core.attr import NO_ATTR, Attr
+from benchdnn_py.core.attr import NO_ATTR
 from benchdnn_py.core.dtypes import DTYPES
 from benchdnn_py.core.errors import Skip
 from benchdnn_py.core.plan import Array, Block, Call, Const, Fill, Plan, Region, Tensor
@@ -57,14 +57,12 @@ class Pool(Problem):
             return plan
         # Positive, so that an average's error is a share of the result.
         diff_dst = dst.diff._replace(fill=Fill(range(1, 8), 0.25), order=order, whole=True)
-        diff_src, plan.attr = Tensor("diff_src", src.dims, sdt), NO_ATTR
+        diff_src = Tensor("diff_src", src.dims, sdt, telling=min(1, dst.size / max(src.size, 1)))
+        plan.attr = NO_ATTR
         call = Call("pooling_backward", (alg, diff_src, diff_dst, *geometry, plan))
-        return Plan(
-            *(call, (diff_dst,), (diff_src,), self._backward, self.attr, plan.flops, order, 1 << 17),
-            forward=plan,
-            recalls=(src,) if self.alg == "max" else (),
-            gap=plan.gap,
-        )
+        backward = Plan(call, (diff_dst,), (diff_src,), self._backward, self.attr, plan.flops, order, 1 << 17, plan)
+        backward.recalls, backward.gap = (src,) if self.alg == "max" else (), plan.gap
+        return backward
 
     def _fill(self, taps: int) -> Fill:
         """Sums stay exact. Large windows are sparse, or every maximum would be the highest level."""
@@ -80,7 +78,9 @@ class Pool(Problem):
         sdt, ddt = self.dt
         if not is_forward(self.dir) and DTYPES[sdt].is_integer:
             return f"oneDNN has no backward pooling for {sdt}"
-        return f"oneDNN has no CPU pooling from {sdt} to {ddt}" if sdt != ddt else _sum_gap(self.attr)
+        if sdt != ddt:
+            return f"oneDNN has no CPU pooling from {sdt} to {ddt}"
+        return "pooling takes no sum post-op" if self.attr.sum else prelu_gap(self.attr)
 
     def _forward(self, block: Block) -> Array | Estimate:
         window, inputs = _cropped(self.shape.axes, block.region[2:])
@@ -89,21 +89,19 @@ class Pool(Problem):
             return pooling.maximum(src, window, DTYPES[self.dt[1]].lowest)
         return pooling.average(src, window, self.alg == "avg_p")
 
-    def _backward(self, block: Block) -> Array | Estimate:
+    def _backward(self, block: Block) -> Estimate:
         planes, wanted = block.region[:2], block.region[2:]
         outputs = tuple(axis.for_inputs(part)[1] for axis, part in zip(self.shape.axes, wanted, strict=True))
         window, inputs = _cropped(self.shape.axes, outputs, wanted)
         diff_dst = block["diff_dst"][planes + outputs]
-        inner = (..., *(slice(w.start - i.start, w.stop - i.start) for w, i in zip(wanted, inputs, strict=True)))
-        if self.alg == "max":
-            return pooling.maximum_backward(block["src"][planes + inputs], diff_dst, window)[inner]
         # Kernels may add up in diff_src itself, and then every addition rounds to its type.
         unit = max(UNIT, 2.0 ** -DTYPES[self.dt[0]].digits)
-        return pooling.average_backward(diff_dst, window, self.alg == "avg_p", unit).rearranged(lambda a: a[inner])
-
-
-def _sum_gap(attr: Attr) -> str | None:
-    return "pooling takes no sum post-op" if attr.sum else prelu_gap(attr)
+        if self.alg == "max":
+            diff_src = pooling.maximum_backward(block["src"][planes + inputs], diff_dst, window, unit)
+        else:
+            diff_src = pooling.average_backward(diff_dst, window, self.alg == "avg_p", unit)
+        inner = [slice(w.start - i.start, w.stop - i.start) for w, i in zip(wanted, inputs, strict=True)]
+        return diff_src.rearranged(lambda values: values[(slice(None), slice(None), *inner)])
 
 
 def _cropped(window: Window, outputs: Region, covering: Region = ()) -> tuple[Window, Region]:

@@ -34,16 +34,18 @@ class Norm(NamedTuple):
             centred = src - mean if self.is_centred else src
         mean, variance = estimate(mean if self.is_centred else 0), estimate(variance)
         padded = variance.value + np.float32(self.eps)
-        factor = 1 / np.sqrt(padded)
-        factor = factor if scale is None else factor * scale
-        dst = centred * factor
+        inverse = 1 / np.sqrt(padded)
+        dst = centred * inverse
+        if scale is not None:
+            dst *= scale
         if shift is not None:
             dst += shift
 
         def error() -> Bound:
             # Some kernels fold the mean into the shift, so the errors scale with both terms of the difference.
             reach = magnitude(src) + np.abs(mean.value)
-            bound = np.abs(factor) * (mean.error + reach * (_FORMULA + variance.error / (2 * padded)))
+            bound = inverse * (mean.error + reach * (_FORMULA + variance.error / (2 * padded)))
+            bound = bound if scale is None else bound * np.abs(scale)
             return bound if shift is None else bound + 2 * UNIT * np.abs(shift)
 
         return {"dst": Estimate(dst, error), "mean": mean, "variance": variance}
@@ -56,6 +58,8 @@ class Norm(NamedTuple):
 
         @cache
         def errors() -> tuple[Bound, Bound]:
+            if not src.size:  # the statistics of nothing are undefined
+                return math.inf, math.inf
             size = np.sqrt(variance + mean * mean)
             of_mean, of_variance = 3 * UNIT * np.abs(mean), 8 * UNIT * variance
             # A number of 12 bits has a square of 24.
@@ -81,8 +85,7 @@ class Norm(NamedTuple):
         if shared:
             found = {"diff_scale": _sum(shared, gradient, normal), "diff_shift": _sum(shared, gradient)}
         if scale is not None:
-            unscaled = gradient
-            gradient = Estimate(gradient.value * scale, lambda: np.any(unscaled.error) and unscaled.error * abs(scale))
+            gradient = _scaled(gradient, scale)
         if is_fixed:
             value = gradient.value * inverse
             return found | {"diff_src": Estimate(value, lambda: _FORMULA * np.abs(value) + gradient.error * inverse)}
@@ -109,6 +112,11 @@ def through_relu(diff_dst: Array, dst: Estimate) -> Estimate:
         return np.abs(diff_dst) * is_unclear if is_unclear.any() else 0.0
 
     return Estimate(diff_dst * (dst.value > 0), error)
+
+
+def _scaled(gradient: Estimate, scale: Array) -> Estimate:
+    """The product's own rounding is part of _FORMULA."""
+    return Estimate(gradient.value * scale, lambda: gradient.error * np.abs(scale) if np.ndim(gradient.error) else 0.0)
 
 
 def _sum(axes: Dims, gradient: Estimate, *factor: Array) -> Estimate:

@@ -8,7 +8,7 @@ import numpy as np
 
 from benchdnn_py.core.plan import Array, Region
 from benchdnn_py.core.window import Axis, Window
-from benchdnn_py.reference.estimate import UNIT, Estimate
+from benchdnn_py.reference.estimate import UNIT, Bound, Estimate
 from benchdnn_py.reference.sums import adds_exactly, magnitude
 
 
@@ -44,16 +44,32 @@ def average_backward(diff_dst: Array, window: Window, with_padding: bool, unit: 
     value = _spread(shares, window)
 
     def error() -> Array:
-        terms = math.prod(min(axis.kernel, axis.output, -(-axis.extent // axis.stride)) for axis in window)
-        additions = min(max(terms - 1, 0), 4 * math.sqrt(terms))
         sizes = value if shares.min(initial=0) >= 0 else _spread(np.abs(shares), window)
-        return (additions * (unit + UNIT) + 3 * UNIT) * sizes
+        return (_additions(window) * (unit + UNIT) + 3 * UNIT) * sizes
 
     return Estimate(value, error)
 
 
-def maximum_backward(src: Array, diff_dst: Array, window: Window) -> Array:
-    """Of equal maxima, the first in the window takes the gradient."""
+def maximum_backward(src: Array, diff_dst: Array, window: Window, unit: float) -> Estimate:
+    """`unit` is the relative error of one addition in the kernel."""
+
+    def error() -> Bound:
+        sizes = _routed(src, np.abs(diff_dst), window)
+        if adds_exactly(diff_dst, magnitude(sizes) * unit / UNIT):
+            return 0.0
+        return _additions(window) * (unit + UNIT) * sizes
+
+    return Estimate(_routed(src, diff_dst, window), error)
+
+
+def _additions(window: Window) -> float:
+    """How many roundings' worth of error an input can collect from the windows that it lies in."""
+    terms = math.prod(min(axis.kernel, axis.output, -(-axis.extent // axis.stride)) for axis in window)
+    return min(max(terms - 1, 0), 4 * math.sqrt(terms))
+
+
+def _routed(src: Array, diff_dst: Array, window: Window) -> Array:
+    """Each window's gradient goes to its maximum, the first one if several are equal."""
     *stages, largest = _stages(src, window, np.maximum, -np.inf)
     unclaimed = np.zeros_like(largest)
     unclaimed += diff_dst

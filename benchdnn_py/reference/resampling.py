@@ -47,7 +47,7 @@ def backward_lookups(inputs: int, outputs: int, is_linear: bool) -> Lookups:
 def resample(data: Array, lookups: list[Lookups]) -> Estimate:
     """`data` is (N, C, *spatial) in any memory order, and `lookups` has an entry for each spatial axis."""
     spans = [slice(each.places.min(), each.places.max() + 1) for each in lookups]
-    data = data[(..., *spans)]
+    data = data[(slice(None), slice(None), *spans)]
     order = sorted(range(data.ndim), key=lambda axis: -data.strides[axis])
     values = data.transpose(order)  # `take` is fast on C order only
     # Axes that shrink go first, and of those that grow, the inner ones, whose look-ups are the slowest.
@@ -60,9 +60,11 @@ def resample(data: Array, lookups: list[Lookups]) -> Estimate:
 
     def error() -> float:
         terms = math.prod(len(each.places) for each in lookups)
+        if terms == 1 and not any((each.weights % 1).any() for each in lookups):
+            return 0.0
         size = magnitude(data) * math.prod(float(each.weights.sum(0).max()) for each in lookups)
         # A weight and a product for each axis, in the kernel and here, and the additions.
-        return (4 * len(lookups) + 4 * math.sqrt(terms - 1)) * UNIT * size if terms > 1 else 0.0
+        return (4 * len(lookups) + 4 * math.sqrt(terms - 1)) * UNIT * size
 
     return Estimate(values.transpose([order.index(axis) for axis in range(data.ndim)]), error)
 
