@@ -72,6 +72,8 @@ class Eltwise(Problem):
             plan = Plan(call, (diff_dst, data), (diff_src,), backward)
         plan.attr, plan.flops, plan.split = self.attr, src.size, tuple(range(len(self.shape)))
         plan.inplace, plan.gap = overwriting(self.inplace, plan.writes[0], plan.reads[0]), prelu_gap(self.attr)
+        if is_integer(self.dt) and alg not in ("relu", "linear"):
+            plan.gap = f"this release of oneDNN has no {alg} for integers"
         return plan
 
     def _is_flat(self) -> bool:

@@ -39,7 +39,7 @@ class Prelu(Problem):
         terms = 1 if is_forward(self.dir) else math.prod(dims[axis] for axis in axes)
         src_fill, gradients, _ = product_fills(sdt, sdt, wdt if terms > 1 else sdt, terms, self.attr)
         slopes = Fill((-2, -1, 2, 3) if is_integer(wdt) else (-0.5, 0.125, 0.25, 0.75, 2))
-        src = Tensor("src", dims, sdt, self.stag[0], src_fill._replace(density=src_fill.density * 0.97))
+        src = Tensor("src", dims, sdt, self.stag[0], src_fill)
         wei = Tensor("wei", wei_dims, wdt, self.stag[1], slopes)
         dst = Tensor("dst", dims, sdt, fill=gradients)
 
@@ -53,6 +53,7 @@ class Prelu(Problem):
         if is_forward(self.dir):
             call = Call("prelu_forward", (prop_kind(self.dir), src, wei, dst))
             return Plan(call, (src, wei), (dst,), forward, self.attr, src.size, split)
+        src = src._replace(fill=src_fill._replace(density=src_fill.density * 0.97))  # the slope at 0 is the learned one
         # A block holds all the terms of its slopes' gradients, unless there is only one slope to cut along.
         diff_src, diff_wei = Tensor("diff_src", dims, sdt), Tensor("diff_wei", wei_dims, wdt, whole=wei.size == 1)
         split = tuple(axis for axis in split if diff_wei.whole or axis not in axes)

@@ -1,6 +1,7 @@
 """The reduction driver."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -19,6 +20,7 @@ from benchdnn_py.syntax.values import DT, FLOAT, TAG, choice
 _NORMS = ("norm_lp_max", "norm_lp_sum", "norm_lp_power_p_max", "norm_lp_power_p_sum")
 _ALG = choice("max", "min", "sum", "mul", "mean", *_NORMS, prefixes=("reduction_",))
 _EXACT_UP_TO = 2**23
+_PERIOD = 65521  # prime, so that the background lines up with no axis
 _BLOCK = 1 << 19  # source elements
 
 
@@ -52,6 +54,8 @@ class Reduction(Problem):
             raise UsageError("the shapes are equal, so there is nothing to reduce")
         if self.alg in _NORMS and (is_integer(self.sdt) or self.p < 1):
             raise Skip("a norm needs a floating-point source and p >= 1")
+        if self.alg in ("max", "min") and any(dims[axis] == 0 for axis in axes):
+            raise Skip(f"an empty axis has no {self.alg}")
         terms = max(1, math.prod(dims[axis] for axis in axes))
         src = Tensor("src", dims, self.sdt, self.stag, self._fill(terms))
         dst = Tensor("dst", dst_dims, self.ddt, self.dtag)
@@ -78,6 +82,7 @@ class Reduction(Problem):
 def _planted(alg: str, dims: Dims, dst_dims: Dims, is_signed: bool) -> Array:
     """A background in which a few elements, at other places for each output, decide the result."""
     random = np.random.default_rng(0)
+    plants: list[Sequence[int]]
     if alg == "mul":
         background, plants = [1, -1] if is_signed else [1], [[1, 2], [1, 2], [3, 5, 7]]
     elif alg == "max":  # results below 0 show a maximum that starts from 0
@@ -85,7 +90,7 @@ def _planted(alg: str, dims: Dims, dst_dims: Dims, is_signed: bool) -> Array:
     else:
         background, plants = [100, 110, 120 if is_signed else 200], [range(-40 * is_signed, 80)]
     size = math.prod(dims)
-    values = np.resize(random.choice(np.float32(background), min(size, 65521)), dims)
+    values = np.resize(random.choice(np.array(background, np.float32), min(size, _PERIOD)), size).reshape(dims)
     for levels in plants if size else ():
         kept = np.indices(dst_dims, sparse=True)
         place = [

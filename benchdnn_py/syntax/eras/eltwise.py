@@ -31,7 +31,7 @@ def variants(values: Values, dialect: Dialect) -> Iterable[Values]:
         return ()
     if alg in _RENAMED:
         name, *numbers = modern_eltwise(alg, [repr(alpha), repr(beta)] if alpha or beta else [], dialect)
-        values["alg"], values["alpha"], values["beta"] = name, *map(float, (*numbers, 0, 0)[:2])
+        values["alg"], values["alpha"], values["beta"] = name, *map(float, [*numbers, "0", "0"][:2])
     return (values,)
 
 
