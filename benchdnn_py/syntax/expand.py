@@ -82,6 +82,11 @@ def split_option(word: str) -> tuple[str, str | None]:
     return name.lower(), value if equals else None
 
 
+def is_case(word: str) -> bool:
+    """--case=FILE names a problem, for a driver whose problems are files."""
+    return word[:7].lower() == "--case="
+
+
 def parse_option(entry: Option, value: str | None) -> tuple[Any, ...]:
     if value is None and entry.codec is not BOOL:
         raise UsageError(f"a value is missing; write --{entry.name}={entry.codec.grammar}")
@@ -106,10 +111,12 @@ class Reader:
             word = token.text
             if (name := word.lower().removeprefix("--")) in self._drivers:
                 self._select(name, keep_standing=bool(token.file) or self._driver is None)
+            elif is_case(word) and self._driver and self._driver.descriptor.is_file:
+                yield self._group(token, word.partition("=")[2].strip("\"'"))
             elif word.startswith("-") and word.lower() != "--run":
                 self._read_option(token)
             else:
-                yield from map(self._group, self._descriptors(token))
+                yield from (self._group(each, each.text) for each in self._descriptors(token))
         if self._driver is None:
             self._select(DEFAULT_DRIVER, keep_standing=True)  # a misspelt driver is among the standing options
 
@@ -179,17 +186,23 @@ class Reader:
         self._lists, self._standing = {field: self._lists[field] for field in kept if field in self._lists}, []
         self._settings = self._settings.after_reset(keeps_skip_impl=(1, 4) <= self._dialect < (3, 7))
 
-    def _group(self, token: Token) -> Group:
+    def _group(self, token: Token, text: str) -> Group:
         driver = self._driver or self._select(DEFAULT_DRIVER, keep_standing=True)
-        beside = os.path.join(os.path.dirname(token.file), token.text) if driver.descriptor.is_file else ""
+        if driver.descriptor.is_file and token.file:
+            text = _near_batch(text, token.file)
         try:
-            shape, name = _parse_descriptor(
-                driver, beside if beside and os.path.isfile(beside) else token.text, self._dialect
-            )
+            shape, name = _parse_descriptor(driver, text, self._dialect)
         except UsageError as error:
             raise token.error(f"not a {driver.driver} problem: {error}") from None
         lists = _default_lists(driver, self._dialect) | self._lists
         return Group(token, driver, shape, name, lists, self._settings, self._targets, self._dialect)
+
+
+def _near_batch(name: str, batch: str) -> str:
+    """A file beside the batch, as typed, or in the folder above the batch, where benchdnn's harnesses start from."""
+    folder = os.path.dirname(batch)
+    places = os.path.join(folder, name), name, os.path.normpath(os.path.join(folder, os.pardir, name))
+    return next(filter(os.path.isfile, places), name)
 
 
 @memoised
