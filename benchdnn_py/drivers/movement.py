@@ -9,6 +9,7 @@ from benchdnn_py.core.dtypes import DTYPES, INT8, is_integer
 from benchdnn_py.core.errors import UsageError
 from benchdnn_py.core.plan import Dims, Fill, Tensor
 from benchdnn_py.core.tags import ANY, LETTERS, for_rank
+from benchdnn_py.syntax.descriptors import parse_dims, show_dims
 from benchdnn_py.syntax.options import option
 from benchdnn_py.syntax.problem import Problem
 from benchdnn_py.syntax.values import DT, TAG, Codec, joined
@@ -16,6 +17,15 @@ from benchdnn_py.syntax.values import DT, TAG, Codec, joined
 T = TypeVar("T")
 
 _BEYOND_INTEGERS = (-3e9, -(2.0**31), -70001.0, 70001.0, 2.0**31, 3e9)  # x86 converts an overflow to -2^31
+
+
+def _parse_strides(text: str) -> tuple[Dims, ...]:
+    if text.count(":") != 1:
+        raise UsageError(f"{text!r} does not fit [SRC]:[DST]; the colon is needed even if one side is empty")
+    return tuple(parse_dims(part) if part else () for part in text.split(":"))
+
+
+STRIDE_PAIR = Codec(_parse_strides, "[AxB...]:[AxB...]", lambda strides: ":".join(map(show_dims, strides)))
 
 
 def per_source(item: Codec, default: str, help: str, name: str = "") -> Any:

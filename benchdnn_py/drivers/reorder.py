@@ -7,10 +7,9 @@ from benchdnn_py.core.dtypes import is_integer
 from benchdnn_py.core.errors import Skip, UsageError
 from benchdnn_py.core.plan import ENGINE, Block, Call, Dims, Plan, Tensor
 from benchdnn_py.core.tags import ANY
-from benchdnn_py.drivers.movement import conversion_fill, conversion_gap, reading_order
+from benchdnn_py.drivers.movement import STRIDE_PAIR, conversion_fill, conversion_gap, reading_order
 from benchdnn_py.reference.attributes import affine
 from benchdnn_py.reference.estimate import Estimate
-from benchdnn_py.syntax.descriptors import parse_dims, show_dims
 from benchdnn_py.syntax.options import option
 from benchdnn_py.syntax.problem import Problem
 from benchdnn_py.syntax.shapes import DIMS
@@ -24,13 +23,7 @@ def _parse_flags(text: str) -> str:
     return "+".join(f"{_COMPENSATION.parse(flag)}:{parse_int(mask, 0, 0xFFF)}" for flag, mask in flags)
 
 
-def _parse_strides(text: str) -> tuple[Dims, ...]:
-    if text.count(":") != 1:
-        raise UsageError(f"{text!r} does not fit [SRC]:[DST]; the colon is needed even if one side is empty")
-    return tuple(parse_dims(part) if part else () for part in text.split(":"))
-
-
-_STRIDES = Codec(_parse_strides, "[AxB...]:[AxB...]", lambda strides: ":".join(map(show_dims, strides)))
+_STRIDES = STRIDE_PAIR
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -51,7 +44,7 @@ class Reorder(Problem):
     ddt: str = option(DT, "f32", "type of the destination")
     stag: str = option(TAG, "abx", "layout of the source")
     dtag: str = option(TAG, "abx", "layout of the destination")
-    strides: tuple[Dims, Dims] = option(_STRIDES, ":", "strides of source and destination, in place of their tags")
+    strides: tuple[Dims, Dims] = option(STRIDE_PAIR, ":", "strides of source and destination, in place of their tags")
     oflag: str = option(
         Codec(_parse_flags, "s8s8_comp|zp_comp:MASK[+...]"), "", "compensation after the weights; always skipped"
     )
