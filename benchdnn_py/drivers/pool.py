@@ -57,7 +57,7 @@ class Pool(Problem):
             return plan
         # Positive, so that an average's error is a share of the result.
         diff_dst = dst.diff._replace(fill=Fill(range(1, 8), 0.25), order=order, whole=True)
-        diff_src = Tensor("diff_src", src.dims, sdt, telling=min(1, dst.size / max(src.size, 1)))
+        diff_src = Tensor("diff_src", src.dims, sdt, telling=0.01 * min(1, dst.size / max(src.size, 1)))
         plan.attr = NO_ATTR
         call = Call("pooling_backward", (alg, diff_src, diff_dst, *geometry, plan))
         backward = Plan(call, (diff_dst,), (diff_src,), self._backward, self.attr, plan.flops, order, 1 << 17, plan)

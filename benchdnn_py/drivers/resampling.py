@@ -43,7 +43,7 @@ class Resampling(Problem):
         if is_forward(self.dir):
             call = Call("resampling_forward", (prop_kind(self.dir), alg, None, source, target))
         else:
-            target = target._replace(telling=min(1, dst.size / max(src.size, 1)))  # inputs passed over get 0
+            target = target._replace(telling=0.01 * min(1, dst.size / max(src.size, 1)))  # inputs passed over get 0
             call = Call("resampling_backward", (alg, None, target, source, None))
         lookups = resampling.forward_lookups if is_forward(self.dir) else resampling.backward_lookups
 
