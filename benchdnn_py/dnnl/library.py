@@ -9,10 +9,12 @@ from typing import Any
 import cffi
 
 from benchdnn_py.core.errors import UsageError
+from benchdnn_py.core.parallel import CPUS
 from benchdnn_py.core.resources import CDEFS
 
 Handle = Any
 _OMP_PAUSE_SOFT = 1
+_RUNTIME_TBB = 4
 _WHEEL = "onednn-cpu-gomp"
 
 
@@ -48,7 +50,8 @@ class Library:
         self.engine = self.create("engine", "engine_create", self.const("cpu"), 0, owned=False)
         self.stream = self.create("stream", "stream_create", self.engine, self.const("stream_in_order"), owned=False)
         self._has_openmp = hasattr(self.c, "omp_set_num_threads")
-        self.default_threads: int = self.c.omp_get_max_threads() if self._has_openmp else 1
+        unasked = len(CPUS) if self.c.dnnl_version().cpu_runtime == _RUNTIME_TBB else 1
+        self.default_threads: int = self.c.omp_get_max_threads() if self._has_openmp else unasked
 
     def _open(self) -> Any:
         try:

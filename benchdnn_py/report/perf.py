@@ -12,7 +12,7 @@ _STAND_INS = {"sdt": "dt", "cfg": "dt", "dt": "sdt", "tag": "stag"}  # tokens wh
 
 
 def template_of(job: Job) -> str:
-    return preset(job.settings.perf_template, list(options_of(type(job.problem))))
+    return preset(job.settings.perf_template, job.problem.driver, list(options_of(type(job.problem))))
 
 
 def perf_line(job: Job, result: Result) -> str:

@@ -49,12 +49,16 @@ class Store:
         self.path, self._size = path, 0
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
-            self._file = path.open("a+b" if resume else "xb", buffering=0)
+            is_stream = path.is_char_device() or path.is_fifo()
+            if is_stream and resume:
+                raise UsageError(f"cannot resume {path}: it is not a file")
+            self._file = path.open("ab" if resume or is_stream else "xb", buffering=0)
         except OSError as error:
             hint = "; choose another --csv, or continue it with --resume" if path.is_file() and not resume else ""
             raise UsageError(f"cannot write {path}: {error.strerror}{hint}") from None
         try:
-            fcntl.flock(self._file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            if not is_stream:
+                fcntl.flock(self._file, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
             self.close()
             raise UsageError(f"another run is writing {path}") from None

@@ -1,6 +1,8 @@
 """Spreads a run over a Dask cluster. Each share of the jobs is an ordinary run on the host that takes it."""
 
+import asyncio
 import fcntl
+import logging
 import os
 import uuid
 from collections import deque
@@ -14,7 +16,7 @@ from benchdnn_py import __version__
 from benchdnn_py.core.errors import UsageError
 from benchdnn_py.core.result import Build, Result
 from benchdnn_py.run.messages import Setup
-from benchdnn_py.run.schedule import results
+from benchdnn_py.run.schedule import Costs, results
 from benchdnn_py.run.supervisor import Supervisor
 from benchdnn_py.syntax.request import Job
 from benchdnn_py.syntax.settings import RunOptions
@@ -23,6 +25,7 @@ _CONNECT_SECONDS = 10
 _JOIN_SECONDS = 60
 _SHARES_A_WORKER = 4
 _MOST_CHECKS, _MOST_TIMINGS = 2000, 32  # jobs in a share
+_MOST_WORK = 5e11  # some seconds of checking
 # Dask sets OMP_NUM_THREADS=1 and malloc's thresholds for its workers. These come from the client instead.
 _FROM_CLIENT = ("OMP_", "GOMP_", "KMP_", "ONEDNN_", "DNNL_", "MALLOC_")
 _HOST_LOCK = "/tmp/benchdnn_py.lock"  # not under TMPDIR, which may differ between the workers of a host
@@ -44,13 +47,17 @@ class Cluster:
             raise UsageError(f"--scheduler={address}: cannot connect: {error}") from None
 
     def close(self) -> None:
+        logger = logging.getLogger("distributed.client")
+        level = logger.level
+        logger.setLevel(logging.CRITICAL)  # it would log a traceback for giving up on a lost scheduler
         self._client.close()
+        logger.setLevel(level)
 
     def warm(self, setups: Sequence[Setup]) -> list[Build]:
         """The builds as one host sees them. Raises UsageError if any host cannot open a library."""
         try:
             self._client.wait_for_workers(1, timeout=_JOIN_SECONDS)
-        except TimeoutError:
+        except asyncio.TimeoutError:
             raise UsageError(f"--scheduler={self._address}: no Dask worker joined in {_JOIN_SECONDS} s") from None
         hosts = {address.rpartition(":")[0]: address for address in self._client.nthreads()}
         probes = [
@@ -70,6 +77,8 @@ class Cluster:
             yield from self._gathered(*running.popleft())
 
     def _submit(self, function: Callable[..., Any], *arguments: Any, **placement: Any) -> Any:
+        if self._client.status != "running":
+            raise self._lost()
         return self._client.submit(_Call(function, self._variables, arguments), key=uuid.uuid4().hex, **placement)
 
     def _gathered(self, share: list[Job], future: Any) -> Iterator[tuple[Job, Result]]:
@@ -87,8 +96,13 @@ class Cluster:
             return future.result()
         except ImportError as error:
             raise UsageError(f"a Dask worker lacks benchdnn_py or what it needs: {error}") from None
-        except (CancelledError, OSError) as error:
-            raise UsageError(f"lost the cluster at {self._address} ({error}); --resume continues the run") from None
+        except CancelledError:
+            raise self._lost() from None
+        except OSError as error:
+            raise UsageError(f"on the cluster at {self._address}: {error}") from None
+
+    def _lost(self) -> UsageError:
+        return UsageError(f"lost the scheduler at {self._address}; --resume continues the run")
 
 
 class _Call:
@@ -131,10 +145,13 @@ def _run_share(supervisor: Supervisor, jobs: list[Job], options: RunOptions) -> 
 def _shares(jobs: Iterable[Job], size: float) -> Iterator[list[Job]]:
     """The variants of a problem stay together, so that only timings from one host are compared."""
     share: list[Job] = []
+    costs, work = Costs(), 0.0
     for _, turn in groupby(jobs, lambda job: job.turn):
-        share += turn
-        if len(share) >= min(size, _MOST_TIMINGS if share[-1].settings.times else _MOST_CHECKS):
+        for job in turn:
+            share.append(job)
+            work += costs.of(job.problem)[0]
+        if work > _MOST_WORK or len(share) >= min(size, _MOST_TIMINGS if job.settings.times else _MOST_CHECKS):
             yield share
-            share = []
+            share, work = [], 0.0
     if share:
         yield share

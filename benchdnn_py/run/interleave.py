@@ -28,7 +28,7 @@ class _Turn:
 
     def __init__(self, tasks: Sequence[Task]) -> None:
         self.tasks, self._settings = tasks, tasks[0].job.settings
-        self._budget = budget_of(self._settings)
+        self._budget = budget_of(self._settings)._replace(limit_ms=self._settings.time_limit_ms)
         self._rounds: dict[int, list[Result]] = {task.job.number: [] for task in tasks}
         self._count, self._spent_ms = 0, 0.0
         self._fixed = self._settings.rounds

@@ -5,10 +5,12 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from benchdnn_py.core.errors import Skip
+from benchdnn_py.core.parallel import CPUS
 from benchdnn_py.core.plan import Plan
 from benchdnn_py.timing.machine import read_text
 
-_USABLE = 0.9  # the rest is for the interpreters and the references' blocks
+_USABLE = 0.9  # the rest is for the interpreters
+_BLOCK_BYTES = 32 << 20
 # The folder under the mount, the files of the limit and the use, and the name of the cache that can be dropped.
 _VERSION_2 = ("", "memory.max", "memory.current", "inactive_file")
 _VERSION_1 = ("memory", "memory.limit_in_bytes", "memory.usage_in_bytes", "total_inactive_file")
@@ -39,13 +41,14 @@ def _free_in_cgroups(root: Path) -> Iterator[int]:
 
 
 def input_bytes(plan: Plan) -> int:
-    """The f32 values that the inputs are filled from."""
-    return 4 * sum(tensor.size for tensor in plan.reads)
+    """The f32 values that the inputs are filled from, and the temporaries of those that are computed."""
+    return 4 * sum(tensor.size * (3 if callable(tensor.fill) else 1) for tensor in plan.reads)
 
 
 def reference_bytes(plan: Plan) -> int:
-    """What it keeps, and the outputs with their temporaries where it cannot be cut into blocks."""
-    return plan.kept_bytes + (0 if plan.split else 16 * sum(tensor.size for tensor in plan.writes))
+    """What it keeps, and its outputs with their temporaries: all at once, or a block on each core."""
+    whole = 16 * sum(tensor.size for tensor in plan.writes)
+    return plan.kept_bytes + (min(whole, len(CPUS) * _BLOCK_BYTES) if plan.split else whole)
 
 
 def require(needed: int, limit: int) -> None:

@@ -6,7 +6,7 @@ import pickle
 import socket
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from benchdnn_py.timing.stop import Budget
+from benchdnn_py.timing.stop import Budget, worthwhile_ms
 
 if TYPE_CHECKING:
     from benchdnn_py.syntax.request import Job
@@ -56,6 +56,8 @@ class Channel:
 
 
 def budget_of(settings: Settings) -> Budget:
+    """For a problem that is timed on its own."""
     is_simulated = settings.mode == "S"
     runs = 1 if is_simulated else settings.fix_times_per_prb
-    return Budget(settings.time_limit_ms, settings.precision, runs, settings.raw_samples, not is_simulated)
+    limit_ms = settings.max_ms_per_prb or min(settings.time_limit_ms, worthwhile_ms(settings.precision))
+    return Budget(limit_ms, settings.precision, runs, settings.raw_samples, not is_simulated)

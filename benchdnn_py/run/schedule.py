@@ -101,7 +101,7 @@ def _chunks(jobs: Iterable[Job], shared_bytes: int) -> Iterator[_Chunk]:
 
 def _units(jobs: Iterable[Job], shared_bytes: int) -> Iterator[tuple[_Chunk, float]]:
     """What cannot be divided, with its work: one job, or the timed jobs of one turn."""
-    costs = _Costs()
+    costs = Costs()
     for _, same_turn in groupby(jobs, lambda job: job.turn):
         timed, timed_work = [], 0.0
         for job in same_turn:
@@ -128,7 +128,7 @@ def _default_timeout(job: Job, work: float) -> float:
     return min(round(60 + settings.time_limit_ms / 500 + runs * (1e-4 + work / _SLOWEST_RATE)), 1e6)
 
 
-class _Costs:
+class Costs:
     """A tiny shape stays small under any options, so only one of its many problems need be planned."""
 
     def __init__(self) -> None:

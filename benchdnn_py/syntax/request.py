@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from benchdnn_py.core.errors import Skip, UsageError
 from benchdnn_py.syntax.batch import Source, Token, is_include
 from benchdnn_py.syntax.dialect import Dialect, infer_dialect, parse_dialect
-from benchdnn_py.syntax.expand import Drivers, Group, Reader, parse_option, split_option
+from benchdnn_py.syntax.expand import Drivers, Group, Reader, is_case, parse_option, split_option
 from benchdnn_py.syntax.options import options_of
 from benchdnn_py.syntax.problem import Problem
 from benchdnn_py.syntax.settings import RunOptions, Settings, Target, basic_regex
@@ -199,7 +199,9 @@ def _stated_dialect(arguments: Sequence[str]) -> Dialect | None:
 
 def _refuse_trailing_options(arguments: Sequence[str], drivers: Drivers) -> None:
     def holds_problems(word: str) -> bool:
-        return is_include(word) or word.lower() == "--run" or not (word.startswith("-") or word.lower() in drivers)
+        if is_include(word) or is_case(word) or word.lower() == "--run":
+            return True
+        return not (word.startswith("-") or word.lower() in drivers)
 
     end = max(index for index, word in enumerate(arguments) if holds_problems(word)) + 1
     run_wide = [word for word in arguments[end:] if split_option(word)[0] in (*options_of(RunOptions), "dialect")]

@@ -118,7 +118,9 @@ class Settings:
     """These apply to the problems after them."""
 
     mode: str = _setting(_MODE, "C", "Check, Performance, both, Fast, Simulate, Bitwise, Run once, Initialise or List")
-    max_ms_per_prb: float | None = _setting(number(1e-3), None, "the longest that one problem is timed (3000; F: 10)")
+    max_ms_per_prb: float | None = _setting(
+        number(1e-3), None, "the longest that a problem is timed (250; variants: 3000)"
+    )
     fix_times_per_prb: int = _setting(integer(0), "0", "time exactly this many runs")
     precision: float = _setting(_PERCENT, "1%", "stop timing once the median is known this well; 0 uses all the time")
     rounds: int | None = _setting(integer(1, 1000), None, "fresh processes that time each problem (1; variants: 6-20)")

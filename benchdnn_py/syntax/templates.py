@@ -19,6 +19,11 @@ _BY_LETTER = {
     **{"F": "freq", "q": "cfg", "f": "tag", "a": "axis", "g": "group"},
 }
 _BY_LETTER_IN = {"bnorm": {"F": "flags"}, "rnn": {"D": "prb"}}
+_CSV_IN = {  # where benchdnn's csv columns are not simply the driver's options
+    "pool": ["dir", "sdt", "tag", "alg"],
+    "reorder": ["sdt", "ddt", "stag", "dtag", "flags"],
+    "rnn": ["prop", "cfg", "alg", "activation", "direction"],
+}
 _MODIFIERS = r"%([-0+]?)([KMG]?)"
 _NAMED, _LETTERED = re.compile(_MODIFIERS + r"([\w-]+)%"), re.compile(_MODIFIERS + r"(.?)")
 
@@ -29,12 +34,13 @@ class Field(NamedTuple):
     unit: float
 
 
-def preset(template: str, option_names: list[str]) -> str:
+def preset(template: str, driver: str, option_names: list[str]) -> str:
     """The template that def or csv stands for, given a driver's options."""
     if template.lower() == "csv":
         # With several types to a problem, benchdnn's token for --dt is %sdt%.
         names = ["sdt" if name == "dt" and "wtag" in option_names else name for name in option_names]
-        return _HEAD + "".join(f"%{name}%," for name in names if name in OPTIONS) + "%attr%,%DESC%" + _TAIL
+        names = _CSV_IN.get(driver) or [name for name in names if name in OPTIONS and not name.startswith("ctx-")]
+        return _HEAD + "".join(f"%{name}%," for name in names) + "%attr%,%DESC%" + _TAIL
     return DEFAULT if template.lower() == "def" else template
 
 

@@ -21,7 +21,6 @@ _LOOKS_GROW = 1.5
 _WARM_UP_MS = 5
 _TURN_MS = 10
 _LONG_MS = 50  # a run this long hardly feels what another process left in the caches
-_FEWEST_IN_TIME = 5  # as benchdnn
 _STARVED = 0.1  # the share of the time that a thread may wait for a core
 
 
@@ -91,7 +90,7 @@ class _Loop:
         status = _record(self._call, self._before, samples, fewest, duration_ms)
         if isinstance(status, int) and status:
             raise CallFailed(status)
-        self.fastest_ms = min(self.fastest_ms, min(samples[count : count + _FEWEST_IN_TIME]) / 1e6)
+        self.fastest_ms = min(self.fastest_ms, min(samples[count : count + FEWEST]) / 1e6)
         return (perf_counter_ns() - start) / 1e6
 
 
@@ -123,9 +122,7 @@ def _alone(loop: _Loop, budget: Budget) -> str:
     if budget.runs:
         loop.sample(budget.runs, 0)
         return "runs"
-    loop.sample(_FEWEST_IN_TIME, min(_FIRST_LOOK_MS, budget.limit_ms))
-    if len(loop) < FEWEST and loop.spent_ms < budget.limit_ms:
-        loop.sample(FEWEST - len(loop), 0)
+    loop.sample(FEWEST, min(_FIRST_LOOK_MS, budget.limit_ms))
     spreads: list[float] = []
     while True:
         if interval := median_interval(loop.samples_ms):
@@ -144,5 +141,5 @@ def _in_turns(loop: _Loop, budget: Budget, give_way: Call) -> str:
         if budget.runs:
             loop.sample(min(fitting, budget.runs - len(loop)), 0)
         else:  # several runs even if the first is held up, so that it cannot be the median
-            loop.sample(min(fitting, _FEWEST_IN_TIME), min(_TURN_MS, budget.limit_ms - loop.spent_ms))
+            loop.sample(min(fitting, FEWEST), min(_TURN_MS, budget.limit_ms - loop.spent_ms))
     return "runs" if budget.runs else "time"

@@ -1,5 +1,6 @@
 """When enough has been measured."""
 
+import math
 from typing import NamedTuple
 
 _SHRINKS = 0.9  # of the narrowest interval so far; half as many samples again should give 0.82
@@ -15,6 +16,11 @@ class Budget(NamedTuple):
 
     def is_noisy(self, spread: float) -> bool:
         return spread > _NOISY * (self.precision or 0.01)
+
+
+def worthwhile_ms(precision: float) -> float:
+    """Past this, the luck of the process outweighs what more samples in it would tell. Errors fall as the root."""
+    return 250 * max(1, (0.01 / precision) ** 2) if precision else math.inf
 
 
 def stop_reason(spreads: list[float], spent_ms: float, budget: Budget) -> str | None:

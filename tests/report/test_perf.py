@@ -16,6 +16,10 @@ RESULT.create_ms, RESULT.describe_ms = 1.5, 0.5
         ("%Mops%,%-Gflops%,%0Gflops%,%Kiobytes%,%Mbw%", "8,4,2,4,2"),
         ("%+ctime%,%cpdtime%,%cptime%", "1.5,0.5,1"),
         ("%driver%;%impl%;%name%;%dir%;%desc%", "conv;jit;x;FWD_B;ic3ih8oc4oh6kh3ph0nx"),
+        (
+            "csv",
+            "perf,cpu,jit,x,FWD_B,f32:f32:f32,any,any,any,direct,,1,2,3,1,8,8,4,1,6,6,1,3,3,1,1,1,0,0,0,0,0,0,0.008,2,4,4,2",
+        ),
         ("perf,%n,%z,%MO,%-t,%0Gp", "perf,x,FWD_B,8,2,2"),
     ],
 )

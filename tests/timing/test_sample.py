@@ -52,7 +52,8 @@ def test_no_precision_uses_all_the_time(taking):
 
 
 def test_too_few_runs_give_no_interval(taking):
-    timing = Timer(Budget(10)).measure(taking([100]))
+    assert Timer(Budget(10)).measure(taking([100])).ci_low_ms == 100
+    timing = Timer(Budget(10, runs=5)).measure(taking([100]))
     assert (timing.samples, timing.ci_low_ms, timing.noisy) == (5, None, True)
 
 
