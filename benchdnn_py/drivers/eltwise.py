@@ -12,7 +12,7 @@ from benchdnn_py.core.memo import memoised
 from benchdnn_py.core.plan import Block, Call, Const, Dims, Fill, Plan, Tensor
 from benchdnn_py.drivers.common import direction, inplace, is_forward, overwriting, prelu_gap, prop_kind
 from benchdnn_py.reference import eltwise
-from benchdnn_py.reference.estimate import Estimate
+from benchdnn_py.reference.estimate import Estimate, estimate
 from benchdnn_py.syntax.options import option
 from benchdnn_py.syntax.problem import Problem
 from benchdnn_py.syntax.shapes import DIMS_WITH_MB
@@ -58,7 +58,7 @@ class Eltwise(Problem):
         data = src._replace(name="dst", fill=_results(alg, alpha, beta)) if alg.endswith("_dst") else src
 
         def forward(block: Block) -> Estimate:
-            return eltwise.forward(alg, Estimate(block["src"]), alpha, beta)
+            return eltwise.forward(alg, estimate(block["src"]), alpha, beta)
 
         def backward(block: Block) -> Estimate:
             return eltwise.backward(alg, block[data.name], block["diff_dst"], alpha, beta)

@@ -8,7 +8,7 @@ from benchdnn_py.core.fills import product_fills
 from benchdnn_py.core.plan import Block, Call, Dims, Fill, Plan, Tensor
 from benchdnn_py.drivers.common import direction, is_forward, prop_kind
 from benchdnn_py.reference import eltwise, prelu
-from benchdnn_py.reference.estimate import Estimate
+from benchdnn_py.reference.estimate import Estimate, estimate
 from benchdnn_py.syntax.options import option
 from benchdnn_py.syntax.problem import Problem
 from benchdnn_py.syntax.shapes import DIMS_PAIR, reduced_axes
@@ -44,7 +44,7 @@ class Prelu(Problem):
         dst = Tensor("dst", dims, sdt, fill=gradients)
 
         def forward(block: Block) -> Estimate:
-            return eltwise.relu(Estimate(block["src"]), block["wei"])
+            return eltwise.relu(estimate(block["src"]), block["wei"])
 
         def backward(block: Block) -> dict[str, Estimate]:
             return prelu.backward(block["src"], block["wei"], block["diff_dst"], axes)
