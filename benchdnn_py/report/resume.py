@@ -14,6 +14,7 @@ from benchdnn_py.report.store import cell, unguarded
 from benchdnn_py.syntax.request import Job
 
 _HEADER = ",".join(COLUMNS)
+_OTHER_HEADER = "these are not the columns as this version writes them; was it saved again by another program?"
 _ADVICE = "repeat that run's command line, or choose another --csv"
 
 
@@ -60,7 +61,7 @@ def _rows(path: Path) -> Iterator[tuple[str, dict[str, str], int]]:
         for number, line in enumerate(file, 1):
             end, text, is_whole = end + len(line), line.decode("utf-8-sig", "replace").rstrip(), line.endswith(b"\n")
             if number == 1 and text != (_HEADER if is_whole else _HEADER[: len(text)]):
-                raise UsageError(f"{path}:1: cannot resume: these are not the columns that this version writes")
+                raise UsageError(f"{path}:1: cannot resume: {_OTHER_HEADER}")
             if number > 1 and is_whole and text.strip(","):
                 try:
                     row = dict(zip(COLUMNS, next(csv.reader([text], strict=True)), strict=True))

@@ -35,7 +35,7 @@ class Cluster:
     def __init__(self, address: str) -> None:
         try:
             from distributed import Client
-            from distributed.comm import resolve_address
+            from distributed.comm.addressing import resolve_address
         except ImportError:
             raise UsageError("--scheduler needs Dask: pip install 'benchdnn_py[cluster]'") from None
         self._address = address
