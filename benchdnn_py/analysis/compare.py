@@ -1,6 +1,7 @@
 """Compares timings and statuses, between runs or between the variants within one."""
 
 import math
+import statistics
 from collections import defaultdict
 from typing import Any
 
@@ -18,10 +19,20 @@ REGRESSIONS = ["failed", "missing", "slower"]
 UNDECIDED = ["noisy", "unmeasured"]
 NEEDED = [
     *(*CASE, *MACHINE, *SETTINGS, *ENVIRONMENT, "name", "driver", "mode", "lib", "status", "reason", "impl", "ops"),
-    *("median_ms", "ci_low_ms", "ci_high_ms", "round_medians_ms", "turn", "run_id", "timestamp", "file"),
+    *(
+        "median_ms",
+        "ci_low_ms",
+        "ci_high_ms",
+        "starved",
+        "round_medians_ms",
+        "turn",
+        "run_id",
+        "index",
+        "timestamp",
+        "file",
+    ),
 ]
 _ESTIMATES = ["ratio", "ratio_low", "ratio_high", "p_adjusted"]
-_Z = stats.norm.isf(ratios.ALPHA / 2)
 
 
 def compare(
@@ -44,7 +55,7 @@ def compare(
         raise UsageError("give a second run to compare with, or a column that varies, as in --by=lib")
     else:
         rows = matching.by_runs(old, new)
-    rows = rows[[*NEEDED, "side", "case", "setup"]]
+    rows = rows[[*NEEDED, "side", "case", "setup"]].fillna({"starved": False})
     if not allow_unlike:
         unlike_by_design = [*MACHINE, *SETTINGS, *ENVIRONMENT] if by in MACHINE else [by or ""]
         matching.refuse_unlike(rows, unlike_by_design + ["host"] * any_host)
@@ -89,6 +100,7 @@ class _Sample:
             key=lambda row: (row.status in FAILING, row.median_ms > 0, row.status in PASSING),
         )
         self.timed = [row for row in rows if 0 < row.median_ms < math.inf]
+        self.is_starved = all(row.starved for row in self.timed)
         self.runs: dict[str, list[float]] = defaultdict(list)
         for row in self.timed:
             self.runs[row.run_id].append(math.log(row.median_ms))
@@ -96,9 +108,11 @@ class _Sample:
     def level(self) -> tuple[float, int, float, float]:
         """The fields of ratios.Level."""
         means = [sum(times) / len(times) for times in self.runs.values()]
-        widths = [math.log(row.ci_high_ms / row.ci_low_ms) for row in self.timed if row.ci_low_ms > 0 < row.ci_high_ms]
-        own = sum((width / 2 / _Z) ** 2 for width in widths) / max(len(widths), 1)
-        return float(np.median(means)), len(means), float(np.var(means, ddof=1)) if len(means) > 1 else 0.0, own
+        own = statistics.fmean(
+            ratios.own_variance(row.median_ms, row.ci_low_ms, row.ci_high_ms, len(row.round_medians_ms.split()) or 1)
+            for row in self.timed
+        )
+        return statistics.median(means), len(means), statistics.variance(means) if len(means) > 1 else 0.0, own
 
     def rounds(self) -> dict[tuple[str, Any], Array]:
         return {(row.run_id, row.turn): _log_rounds(row) for row in self.timed if not pd.isna(row.turn)}
@@ -127,6 +141,8 @@ def _pairs(old: dict[int, _Sample], new: dict[int, _Sample], drift: float) -> pd
     records, apart = [], defaultdict(list)
     for case in old | new:
         before, after = old.get(case), new.get(case)
+        if not (before and after) and (old.get(case) or new[case]).row.layer:
+            continue  # a model may be fused otherwise; its own row says whether it still runs
         record = {"case": case, **_described(before, after), **dict.fromkeys(ratios.Effect._fields, math.nan)}
         records.append(record)
         if record["verdict"] or not (before and after):
@@ -140,6 +156,9 @@ def _pairs(old: dict[int, _Sample], new: dict[int, _Sample], drift: float) -> pd
         effect = ratios.separate(next(levels), next(levels), math.log1p(drift) if is_across_runs else None)
         for record, fields in zip(group, np.transpose(np.broadcast_arrays(*effect)), strict=True):
             record |= zip(effect._fields, fields, strict=True)
+            # Waiting for a core can slow a timing by any amount, and only interleaving shares that out.
+            if (new if record["value"] > 0 else old)[record["case"]].is_starved:
+                record["error"] = max(record["error"], abs(record["value"]))
     return pd.DataFrame(records)
 
 
@@ -165,7 +184,7 @@ def _verdict_without_times(before: _Sample | None, after: _Sample | None) -> str
         return "added"
     status = after.row.status if after else ""
     if before.row.status not in PASSING:
-        return "fixed" if status in PASSING else "not run"
+        return "not run" if status not in PASSING else "fixed" if before.row.status in FAILING else "added"
     if after is None or status not in PASSING:
         return "failed" if status in FAILING else "missing"
     if not before.timed:

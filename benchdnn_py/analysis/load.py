@@ -2,6 +2,7 @@
 
 import csv
 import itertools
+import os
 import re
 import sys
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
@@ -31,7 +32,7 @@ Table = dict[str, Any]  # arrays by column
 
 
 def load(
-    paths: Iterable[str | Path], skip: Callable[[str], object], columns: Collection[str] | None = None
+    paths: Iterable[str | os.PathLike[str]], skip: Callable[[str], object], columns: Collection[str] | None = None
 ) -> pd.DataFrame:
     """The rows of files and folders. A folder's unreadable files are reported to `skip`; a named one is an error.
 
@@ -72,7 +73,7 @@ def _read(path: Path, kinds: dict[str, type]) -> Table:
         raise UsageError(f'{path}: this is not UTF-8 text; save it as "CSV UTF-8"') from None
     except OSError as error:
         raise UsageError(f"cannot read {path}: {error.strerror}") from None
-    sheet.converted("format_version", _version, f"a format that this release reads (up to {FORMAT_VERSION}); upgrade")
+    sheet.converted("format_version", _version, f"a format that this release reads (up to {FORMAT_VERSION})")
     table = {name: sheet.column(name, kind) for name, kind in kinds.items()}
     table["file"] = np.array([str(path)] * len(sheet.lines), object)
     if "run_id" in table:

@@ -4,23 +4,31 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from benchdnn_py.analysis.columns import CASE, ENVIRONMENT, MACHINE, SETTINGS, options_frame
+from benchdnn_py.analysis.columns import ENVIRONMENT, MACHINE, SETTINGS, options_frame
 from benchdnn_py.core.errors import UsageError, advice
 
 
 def by_runs(old: pd.DataFrame, new: pd.DataFrame) -> pd.DataFrame:
     """The rows of both, each with its `side`, the number of its `case`, and the `setup` that sets it apart."""
+    old_rows, new_rows = (pd.MultiIndex.from_frame(each[["run_id", "index"]]) for each in (old, new))
+    if (is_on_both := old_rows.isin(new_rows)).any():
+        # A folder of past runs may hold the new one too. A run and a copy of it count as two runs.
+        past = old[~old["run_id"].isin(old["run_id"][is_on_both])]
+        old = past if len(past) else old.assign(run_id=old["run_id"] + " (old)")
     rows = pd.concat([old.assign(side="old"), new.assign(side="new")], ignore_index=True)
-    return _numbered(rows, rows[CASE], "")
+    return _numbered(rows, _work(rows), "")
 
 
 def by_column(results: pd.DataFrame, by: str) -> pd.DataFrame:
     """As by_runs, with a side for each value of the column `by`."""
-    rows = results.reset_index(drop=True)
-    options = options_frame(rows["problem"])
+    rows = (results[results["layer"] == ""] if by == "driver" else results).reset_index(drop=True)
+    work = _work(rows)
+    options = options_frame(work["problem"])
     table = rows.join(options[options.columns.difference(rows.columns, sort=False)])
     if by not in table:
         raise UsageError(f"--by={by}: there is no such column; {advice(by, table.columns)}")
+    if by in options:  # problems of a driver without that option take no part
+        rows, work, options, table = (each[options[by].notna()].copy() for each in (rows, work, options, table))
     rows["side"] = table[by].astype("string").fillna("").replace("", "(none)")
     if rows["side"].nunique() < 2:
         varying = [
@@ -31,11 +39,17 @@ def by_column(results: pd.DataFrame, by: str) -> pd.DataFrame:
     if by == "driver":
         identity = _same_maths(rows, options)
     elif by in options:
-        identity = options.drop(columns=by).join(rows[["driver", "layer"]])
-        identity["unparsed"] = rows["problem"].where(options.isna().all(axis=1), "")
+        identity = options.drop(columns=by).assign(driver=work["problem"].str.split().str[0], layer=work["layer"])
     else:
-        identity = rows[CASE]
+        identity = work
     return _numbered(rows, identity, by)
+
+
+def _work(rows: pd.DataFrame) -> pd.DataFrame:
+    """A layer goes by its model's problem and its name: its own problem holds layouts that the library chose."""
+    wholes = rows["problem"].where(rows["layer"] == "")
+    models = wholes.groupby([rows["run_id"], rows["index"]]).transform("last")
+    return pd.DataFrame({"problem": wholes.fillna(models).fillna(rows["problem"]), "layer": rows["layer"]})
 
 
 def _same_maths(rows: pd.DataFrame, options: pd.DataFrame) -> pd.DataFrame:

@@ -13,9 +13,11 @@ ALPHA = 0.05
 FEWEST_ROUNDS = 3
 SCATTER = 0.02  # of a ratio between separate timings, until the data show otherwise
 _TAIL_FREEDOM = 4  # now and then a process is far luckier than the rest, so scatter follows Student's t
-_TRIMMED_FROM, _TRIMMED_SHARE = 8, 0.2
+_TRIMMED = 0.2  # of the rounds, at each end
 _RESOLUTION = 0.001  # rounds that agree to the clock's last digit do not prove an exact ratio
 _FEWEST_FOR_SCATTER = 5
+_LUCK_MS, _MOST_LUCK = 0.0005, 0.07  # where a process's data fall in the caches is worth microseconds
+_Z = stats.norm.isf(ALPHA / 2)
 
 
 class Effect(NamedTuple):
@@ -33,17 +35,23 @@ class Level(NamedTuple):
     value: Array
     runs: Array
     variance: Array  # between runs; 0 for one run
-    own_variance: Array  # within a run, from the stated interval
+    own_variance: Array  # of one run, from own_variance()
+
+
+def own_variance(median_ms: float, low_ms: float, high_ms: float, processes: int) -> float:
+    """One timing's, from its interval and from the luck of its processes, which an interval within one cannot see."""
+    error = math.log(high_ms / low_ms) / 2 / _Z if low_ms > 0 < high_ms else 0
+    return error**2 + min(_LUCK_MS / median_ms, _MOST_LUCK) ** 2 / processes
 
 
 def interleaved(differences: Array) -> Effect:
     """From the log ratio of each round. Trimming keeps one disturbed round from hiding a change."""
     rounds = len(differences)
-    share = _TRIMMED_SHARE if rounds >= _TRIMMED_FROM else 0
-    kept = rounds - 2 * int(share * rounds)
-    winsorised = np.asarray(stats.mstats.winsorize(differences, (share, share)))
-    error = math.sqrt(winsorised.var() * rounds / (kept * (kept - 1)))  # Yuen (1974)
-    return Effect(stats.trim_mean(differences, share), math.hypot(error, _RESOLUTION), kept - 1)
+    cut = int(_TRIMMED * rounds)
+    kept = np.sort(differences)[cut : rounds - cut]
+    winsorised = np.clip(differences, kept[0], kept[-1])
+    error = math.sqrt(winsorised.var() * rounds / (len(kept) * (len(kept) - 1)))  # Yuen's, as in stats.ttest_ind
+    return Effect(kept.mean(), math.hypot(error, _RESOLUTION), len(kept) - 1)
 
 
 def separate(old: Level, new: Level, drift: float | None) -> Effect:
@@ -53,9 +61,12 @@ def separate(old: Level, new: Level, drift: float | None) -> Effect:
     variants of one run, which are meant to differ and so say nothing about scatter.
     """
     value, weight = new.value - old.value, 1 / old.runs + 1 / new.runs
-    scatter = SCATTER if drift is None else _scatter(value)
     repeats = old.runs + new.runs - 2
+    scatter = SCATTER if drift is None else _scatter(value)
     squares = old.variance * (old.runs - 1) + new.variance * (new.runs - 1)
+    if repeats.min() >= _TAIL_FREEDOM:
+        # Wide scatter across problems may be real changes. Repeats of each side show what is noise.
+        scatter = min(scatter, max(SCATTER, math.sqrt(np.median(squares * weight / repeats))))
     # A problem's own repeats count for more the more there are.
     between = (_TAIL_FREEDOM * scatter**2 + squares * weight) / (_TAIL_FREEDOM + repeats)
     error = np.sqrt(between + old.own_variance / old.runs + new.own_variance / new.runs + _RESOLUTION**2)

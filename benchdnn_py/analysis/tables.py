@@ -104,4 +104,4 @@ def _printable(text: str) -> str:
 def _escaped(text: str) -> str:
     """Backslashes stop markup. GitHub finds mentions, references and emoji afterwards; a comment splits those."""
     plain = re.sub(r"[\\`*_\[\]<>|&~$!]", r"\\\g<0>", _printable(text))
-    return re.sub(r"[@#]|:(?=//|[\w\\+-]+:)|(?<=www)\.", r"\g<0><!-- -->", plain)
+    return re.sub(r"[@#]|:(?=//)|(?<!\w):(?=[\w\\+-]+:)|(?<=www)\.", r"\g<0><!-- -->", plain)

@@ -57,8 +57,8 @@ def bars(results: pd.DataFrame, by: str | Sequence[str] | None = None) -> Figure
 
 
 @_styled
-def speedups(comparison: pd.DataFrame) -> Figure:
-    """The output of compare() as speed-ups over the baseline, with intervals, coloured by verdict."""
+def speedups(comparison: pd.DataFrame, by: str | Sequence[str] | None = None) -> Figure:
+    """The output of compare() as speed-ups with intervals, coloured by verdict and labelled as in bars()."""
     timed = _timed(comparison, "ratio")
     rows = timed.iloc[np.argsort(-np.abs(np.log(timed["ratio"].to_numpy())))[:_MOST_BARS]].sort_values("ratio")
     figure, axes = _canvas(1.4 + 0.26 * len(rows))
@@ -71,7 +71,7 @@ def speedups(comparison: pd.DataFrame) -> Figure:
     axes.set_title(_of(len(rows), len(timed), "largest changes"))
     axes.use_sticky_edges = False
     _plain_numbers(axes.xaxis)
-    _name_rows(axes, _labels(rows, None) + rows["kernel_changed"].map({True: " (other kernel)", False: ""}))
+    _name_rows(axes, _labels(rows, by))
     shown = [Patch(color=_VERDICTS[each], label=each) for each in rows["verdict"].unique()]
     figure.legend(handles=shown, loc="outside upper right", ncols=len(shown))
     return figure
@@ -84,12 +84,13 @@ def scaling(results: pd.DataFrame) -> Figure:
     if rows["threads"].nunique() < 2:
         raise UsageError("every row has the same thread count; run with a list, as in threads=[1, 2, 4]")
     figure, axes = _canvas(4.5)
-    for text, line in list(rows.groupby(_labels(rows.drop(columns="threads"), None), sort=False))[:_MOST_LINES]:
+    lines = list(rows.groupby(_labels(rows.drop(columns="threads"), None), sort=False))
+    for text, line in lines[:_MOST_LINES]:
         times = line.groupby("threads")["median_ms"].median()
         axes.plot(times.index.to_numpy(int), times.iloc[0] / times, marker="o", label=text)
     counts = np.unique(rows["threads"].to_numpy(int))
     axes.plot(counts, counts / counts[0], linestyle="--", color="#5d6878", label="ideal")
-    axes.set(xlabel="threads", ylabel="speed-up", xticks=counts)
+    axes.set(xlabel="threads", ylabel="speed-up", xticks=counts, title=_of(_MOST_LINES, len(lines), "first"))
     axes.legend()
     return figure
 
@@ -113,7 +114,7 @@ def history(series: pd.DataFrame) -> Figure:
     names = dict(zip(series["run"], series["label"].replace("", None).fillna(_days(series)), strict=True))
     axes.xaxis.set_major_locator(MaxNLocator(7, integer=True))
     axes.xaxis.set_major_formatter(lambda run, _: names.get(run, ""))
-    axes.set(ylabel="median time (ms)", title=_of(min(len(latest), _MOST_LINES), len(latest), "first"))
+    axes.set(ylabel="median time (ms)", title=_of(_MOST_LINES, len(latest), "first"))
     axes.legend()
     return figure
 
@@ -168,6 +169,8 @@ def _labels(rows: pd.DataFrame, by: str | Sequence[str] | None) -> "pd.Series[st
         _require(rows, columns := [by] if isinstance(by, str) else list(by))
         return rows[columns].astype("string").fillna("").agg(" ".join, axis=1)
     words = rows["problem"].str.split()
+    if rows["name"].groupby(rows["problem"]).first().replace("", None).nunique() == rows["problem"].nunique():
+        words = words.str[:0]  # their names tell them apart
     common = set.intersection(*map(set, words))
     texts = words.map(lambda own: " ".join(word.removeprefix("--") for word in own if word not in common)).astype(str)
     for name in ("name", "layer", "variant", "setup", "lib", "host", *SETTINGS):

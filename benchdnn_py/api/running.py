@@ -114,10 +114,10 @@ def peaks(dt: Iterable[str] = ("f32",), **options: Any) -> Peaks:
     types = [{"u8": "u8:s8:u8", "s8": "s8:s8:s8"}.get(each, each) for each in ([dt] if isinstance(dt, str) else dt)]
     products = run("matmul", ["768x768:768x768", "1536x1024:1024x1536"], dt=types, **common).dropna(subset="gflops")
     copies = run("reorder", "64x1024x1024", **common)
-    if not copies["gbps"].max() > 0:
+    if copies["min_ms"].isna().all():
         raise UsageError(f"the memory's speed could not be measured: {copies['reason'].iloc[0]}")
-    best = products["gflops"].groupby(products["dt"].str.split(":").str[0]).max()
-    return Peaks(best.to_dict(), float(copies["gbps"].max()))
+    gflops = (products["ops"] / products["min_ms"] / 1e6).groupby(products["dt"].str.split(":").str[0])
+    return Peaks(gflops.max().to_dict(), float((copies["bytes"] / copies["min_ms"] / 1e6).max()))
 
 
 def _command_line(arguments: Iterable[Words], options: Mapping[str, Any]) -> list[str]:

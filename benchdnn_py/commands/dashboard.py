@@ -27,5 +27,5 @@ def main(arguments: Sequence[str]) -> int:
 
     table = history(load(options.runs, skip, COLUMNS), threshold=options.threshold, any_host=options.any_host)
     build(table, options.output, title=options.title, threshold=options.threshold, skipped=faults)
-    print(f"{options.output / 'index.html'}: {table['series'].nunique()} series over {table['run'].nunique()} runs")
+    print(f"{options.output / 'index.html'} (runs: {table['run'].nunique()}, series: {table['series'].nunique()})")
     return 0

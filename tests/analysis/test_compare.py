@@ -78,7 +78,8 @@ def test_other_settings_are_kept_apart(table):
 
 def test_by_an_option_matches_on_all_the_others(table):
     texts = {"ic8ih8oc8kh1": 1, "ic9ih8oc8kh1": 8, "--dt=bf16 ic9ih8oc8kh1": 4, "--dt=bf16 ic8ih8oc8kh1": 2}
-    found = table([row(0, ms, problem=f"conv {text}") for text, ms in texts.items()], None, "--by=dt")
+    rows = [row(0, problem="gone 1"), *(row(0, ms, problem=f"conv {text}") for text, ms in texts.items())]
+    found = table(rows, None, "--by=dt")
     assert found["ratio"].tolist() == pytest.approx([2, 0.5])
 
 
@@ -99,6 +100,11 @@ def test_by_driver_does_not_guess_between_equal_counts(gate):
     ("old", "new", "verdict", "status"),
     [
         (row(1), row(1, 2.0), "slower", 1),
+        (row(1), row(1, 2.0, noisy=True), "slower", 1),
+        (row(1), row(1, 100.0, starved=True), "noisy", 0),
+        (row(1, starved=True), row(1, 2.0), "slower", 1),
+        (row(1, 0.007), row(1, 0.009), "noisy", 0),  # the luck of one process
+        (row(1, 7.0), row(1, 9.0), "slower", 1),
         (row(1), row(1, None, status="FAILED"), "failed", 1),
         (row(1, None, status="PASSED"), row(1, None, status="UNIMPLEMENTED"), "failed", 1),
         (row(1), row(1, None, status="SKIPPED"), "missing", 1),
@@ -116,6 +122,12 @@ def test_across_runs(gate, table, old, new, verdict, status):
     assert gate(*runs)[0] == gate(*runs, "--format=markdown")[0] == status
 
 
+def test_a_models_layers_match_by_name_and_may_come_and_go(table):
+    old = [row(1, index=0, layer="stem"), row(2, index=0, layer="relu"), row(0, problem="model a.onnx")]
+    new = [row(3, 2.0, index=0, layer="stem"), row(0, problem="model a.onnx")]
+    assert table(old, new)[["layer", "ratio"]].to_numpy().tolist() == [["stem", 2], ["", 1]]
+
+
 def test_a_whole_run_may_drift_but_only_so_far(gate):
     def run(ms):
         return [row(n, ms) for n in range(30)]
@@ -124,6 +136,19 @@ def test_a_whole_run_may_drift_but_only_so_far(gate):
     assert "30 too noisy" in gate(run(1), run(1.05))[1]
     assert "30 slower" in gate(run(1), run(1.05), "--drift=0")[1]
     assert "30 slower" in gate(run(1), run(1.1))[1]
+
+
+def test_the_new_run_is_not_its_own_baseline(tmp_path):
+    write(tmp_path / "old.csv", [row(0), row(1)])
+    new = write(tmp_path / "new.csv", [row(0, 2.0), row(1, None, status="FAILED")], day=1)
+    assert benchdnn_py.compare(tmp_path, new)["verdict"].tolist() == ["slower", "failed"]
+
+
+def test_only_different_rows_of_one_run_are_paired(tmp_path):
+    rows = [each | {"index": index} for index, each in enumerate(two_builds(1.05))]
+    results = benchdnn_py.load(write(tmp_path / "run.csv", rows))
+    assert benchdnn_py.compare(results[:1], results[1:])["rounds"].tolist() == [len(WANDER)]
+    assert benchdnn_py.compare(results, results)["rounds"].tolist() == [0, 0]
 
 
 def test_past_runs_teach_which_problems_are_erratic(tmp_path):

@@ -66,7 +66,10 @@ def test_a_resaved_file_loads_the_same(clean, form):
         (lambda text: text.replace(",1.25,", ',"1,250",'), r"clean.csv:2: median_ms '1,250' is not a number"),
         (lambda text: resaved(text, ";", continental).replace(";1,25;", ";1.250;"), "decimal comma"),
         (lambda text: text.replace(",100,", ",1.000,"), "samples '1.000' is not a whole number"),
-        (lambda text: text.replace("\n1,2,", "\n99,2,"), "clean.csv:5: format_version '99'.*upgrade"),
+        (
+            lambda text: text.replace("\n1,2,", "\n99,2,"),
+            "clean.csv:5: format_version '99' is not a format that this release reads",
+        ),
         (lambda text: text.replace("2025-01-01T", "01/02/2025 "), "not an ISO 8601 time"),
         (lambda text: text.replace("SKIPPED", "OK"), "'OK' is not a status"),
         (lambda text: text.replace("problem", "shape", 1), "expected one column problem"),
