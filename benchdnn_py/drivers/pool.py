@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 
 from benchdnn_py.core.attr import NO_ATTR
-from benchdnn_py.core.dtypes import DTYPES
+from benchdnn_py.core.dtypes import DTYPES, is_integer
 from benchdnn_py.core.errors import Skip
 from benchdnn_py.core.plan import Array, Block, Call, Const, Fill, Plan, Region, Tensor
 from benchdnn_py.core.window import Axis, Window
@@ -66,9 +66,8 @@ class Pool(Problem):
 
     def _fill(self, taps: int) -> Fill:
         """Sums stay exact. Large windows are sparse, or every maximum would be the highest level."""
-        kind = DTYPES[self.dt[0]]
-        limit = max(1, min(1023, 2**kind.digits - 1, 2**23 // taps))
-        step = 1.0 if kind.is_integer else 4 / 2 ** limit.bit_length()
+        limit = max(1, min(1023, *(2 ** DTYPES[dt].digits - 1 for dt in self.dt), 2**23 // taps))
+        step = 1.0 if any(map(is_integer, self.dt)) else 4 / 2 ** limit.bit_length()
         if self.alg == "max":
             return Fill.within(limit, step, min(1.0, 32 / taps))
         return Fill(range(-(limit // 2), limit + 1), step)
@@ -76,10 +75,10 @@ class Pool(Problem):
     @property
     def _gap(self) -> str | None:
         sdt, ddt = self.dt
-        if not is_forward(self.dir) and DTYPES[sdt].is_integer:
+        if not is_forward(self.dir) and is_integer(sdt):
             return f"oneDNN has no backward pooling for {sdt}"
         if sdt != ddt:
-            return f"oneDNN has no CPU pooling from {sdt} to {ddt}"
+            return f"this release of oneDNN has no CPU pooling from {sdt} to {ddt}"
         return "pooling takes no sum post-op" if self.attr.sum else prelu_gap(self.attr)
 
     def _forward(self, block: Block) -> Array | Estimate:

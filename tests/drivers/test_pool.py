@@ -84,7 +84,7 @@ def test_the_first_of_equal_maxima_takes_the_gradient():
 
 
 @pytest.mark.parametrize(
-    ("line", "reason"), [("--alg=avg_np ic4iw9kw2pw2", "padding"), ("--dt=f32:u8 ic4iw9kw2", "from f32 to u8")]
+    ("line", "reason"), [("--alg=avg_np ic4iw9kw2pw2", "padding"), ("--attr-post-ops=sum ic4iw9kw2", "no sum")]
 )
 def test_skips_say_why(line, reason):
     result = result_of(f"--pool {line}")
