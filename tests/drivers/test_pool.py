@@ -84,7 +84,7 @@ def test_the_first_of_equal_maxima_takes_the_gradient():
 
 
 @pytest.mark.parametrize(
-    ("line", "reason"), [("--alg=avg_np ic4iw9kw2pw2", "padding"), ("--attr-post-ops=sum ic4iw9kw2", "no sum")]
+    ("line", "reason"), [("--alg=avg_np ic4iw9kw2pw2", "padding"), ("--dir=BWD_D --dt=s8 ic4iw9kw2", "no backward")]
 )
 def test_skips_say_why(line, reason):
     result = result_of(f"--pool {line}")
