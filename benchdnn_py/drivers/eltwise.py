@@ -102,6 +102,8 @@ def _arguments(alg: str, alpha: float, beta: float, is_whole: bool) -> Fill:
     is_one_sided = alg in ("log", "sqrt", "sqrt_dst") or (alg == "pow" and beta % 1 != 0)
     negatives = [-size for size in _MAGNITUDES[:: 16 if is_one_sided else 1]]
     limits = [alpha, beta, (alpha + beta) / 2] * 8 if alg.startswith("clip") else []
+    if alg.startswith("hard") and alpha:  # the ramp, however narrow
+        limits = [(step / 16 - beta) / alpha for step in range(17)]
     return Fill((*_MAGNITUDES, *negatives, *limits, *[math.inf, -math.inf] * (alg == "log")), density=0.97)
 
 

@@ -82,9 +82,11 @@ class Softmax(Problem):
         if self.alg == _INF_AS_ZERO and not is_integer(self.sdt):  # masks about a third of the rows whole
             return Fill((-2.0, 0.5, 1.25, *[-math.inf] * min(3 * length, 4096)))
         # Few leaders in a row bound the error of its sum, and leave an integer result above 0.
-        is_spread = self.attr.scales and self.alg != "LOGSOFTMAX"
-        leaders = 1024 if DTYPES[self.ddt].bits > 8 else max(3, length // 24) if is_spread else 3
-        return _two_tiers(self.sdt, min(length // leaders, 63 if leaders > 3 else 4095))
+        if DTYPES[self.ddt].bits > 8:
+            return _two_tiers(self.sdt, min(length // 1024, 63))
+        scales = {quant.arg: abs(quant.value or 1) for quant in self.attr.scales}
+        row_total = scales.get("src", 1) / scales.get("dst", 1) if self.alg != "LOGSOFTMAX" else 1
+        return _two_tiers(self.sdt, min(length // max(3, int(min(length / 24, row_total / 4))), 4095))
 
     def _telling(self) -> float:
         length = self.shape[self.axis]
