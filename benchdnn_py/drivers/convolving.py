@@ -100,6 +100,8 @@ class Convolving(Weighted):
             plan = Plan(call, (src, diff_dst), present(diff_wei, diff_bia), backward_weights)
         plan.attr, plan.flops = self.attr, 2 * shape.mb * wide * narrow // groups * taps_inside(window)
         plan.gap = "oneDNN has no Winograd kernel for this on this CPU" if alg == "wino" else self.gap
+        if any(axis.pad < 0 for axis in window):
+            plan.gap = "oneDNN takes negative padding only on the far side"
         return plan
 
 

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from benchdnn_py.core.attr import DYNAMIC, Attr, Binary, Eltwise, Prelu, Quant, Sum
-from benchdnn_py.core.dtypes import DTYPES
+from benchdnn_py.core.dtypes import DTYPES, is_integer
 from benchdnn_py.core.operands import laid_out
-from benchdnn_py.core.plan import Array, Block, Plan
-from benchdnn_py.reference import binary, dropout, eltwise
+from benchdnn_py.core.plan import Array, Block, Plan, Region, Tensor
+from benchdnn_py.reference import binary, eltwise, philox
 from benchdnn_py.reference.estimate import Estimate, estimate, select
 from benchdnn_py.reference.rounding import numpy_type, rounded
 
@@ -29,15 +29,16 @@ def apply(plan: Plan, result: Estimate, block: Block) -> dict[str, Estimate]:
     """The first output behind all attributes, and the outputs that attributes add."""
     attr, dst, found = plan.attr, plan.writes[0], {}
     if attr.dropout:
-        kept = dropout.kept(attr.dropout, laid_out(plan), block.region)
+        kept = philox.kept(attr.dropout, laid_out(plan), block.region)
         found["dropout_mask"] = Estimate(kept)
         result = result * kept / (1 - Estimate(attr.dropout.probability) if attr.dropout.probability < 1 else 1)
     result = finish(result, attr, block, dst.name)
     for quant in attr.scales:
         if quant.policy in DYNAMIC:
             result, found["scales:dst"] = _dynamically_scaled(result, quant, dst.dt)
-    if any(rounding.arg == dst.name for rounding in attr.rounding_mode):
-        result = _either_neighbour(result, dst.dt)
+    for rounding in attr.rounding_mode:
+        if rounding.arg == dst.name and DTYPES[dst.dt].bits < 32 and not is_integer(dst.dt):
+            result = _stochastically_rounded(result, rounding.seed, laid_out(plan), block.region)
     return {dst.name: result, **found}
 
 
@@ -73,32 +74,52 @@ def _dynamically_scaled(result: Estimate, quant: Quant, dt: str) -> tuple[Estima
     height, width = quant.groups or (1, 1)
     grouped = result.rearranged(lambda values: values.reshape(*batch, rows // height, height, columns // width, width))
     largest = Estimate(np.abs(grouped.value).max((-3, -1), keepdims=True), lambda: np.max(grouped.error))
-    highest = DTYPES[dt].highest
+    scales = _mx_scales(largest, dt) if quant.policy == "mx" else _floating_scales(largest, dt, quant.dt or "f32")
+    quotient = grouped / scales
 
-    def scale_for(value: Array) -> Array:
-        if quant.policy == "mx":
-            return np.exp2(np.maximum(np.floor(np.log2(value)) - np.floor(np.log2(highest)), -127), dtype=np.float32)
-        kind = DTYPES[quant.dt or "f32"]
-        return np.where(
-            value == 0, np.float32(1), rounded(np.minimum(value / np.float32(highest), kind.highest), quant.dt or "f32")
-        )
+    def error() -> Array:
+        # The library does not saturate. At the edge of overflow, either a number or none is right.
+        size, slack = np.abs(quotient.value), quotient.error + _double_rounding(quotient.value)
+        is_edge = np.isfinite(rounded(size - slack, dt)) != np.isfinite(rounded(size + slack, dt))
+        return np.where(is_edge, np.inf, quotient.error)
 
-    scales = largest.through(scale_for)
-    scaled = eltwise.clip(grouped / scales, -highest, highest)
-    return scaled.rearranged(lambda values: values.reshape(result.value.shape)), scales.rearranged(
-        lambda values: values[..., 0, :, 0]
+    scaled = Estimate(quotient.value, error)
+    return (
+        scaled.rearranged(lambda values: values.reshape(result.value.shape)),
+        scales.rearranged(lambda values: values[..., 0, :, 0]),
     )
 
 
-def _either_neighbour(result: Estimate, dt: str) -> Estimate:
-    """Stochastic rounding goes up or down to the next value of `dt`, and flushes denormals."""
+def _mx_scales(largest: Estimate, dt: str) -> Estimate:
+    top = np.floor(np.log2(DTYPES[dt].highest))
+    return largest.through(lambda value: np.exp2(np.maximum(np.floor(np.log2(value)) - top, -127), dtype=np.float32))
+
+
+def _floating_scales(largest: Estimate, dt: str, scale_dt: str) -> Estimate:
+    ratio = largest / DTYPES[dt].highest
+    doubt = Estimate(ratio.value, lambda: ratio.error + _double_rounding(ratio.value))
+    return doubt.through(lambda value: np.where(largest.value == 0, np.float32(1), rounded(value, scale_dt)))
+
+
+def _double_rounding(values: Array) -> Array:
+    """oneDNN documents that it may round to f16 on the way to f8."""
+    return np.abs(values - rounded(values, "f16"))
+
+
+def _stochastically_rounded(result: Estimate, seed: int, dst: Tensor, region: Region) -> Estimate:
+    """Random bits are added below the type's last place and then cut off. It saturates, and flushes denormals."""
     import ml_dtypes
 
-    if DTYPES[dt].is_integer or dt == "f32":
-        return result
-    half_step = np.ldexp(np.float32(0.4999), np.frexp(result.value)[1] - DTYPES[dt].digits)
-    smallest = np.float32(ml_dtypes.finfo(numpy_type(dt)).smallest_normal)
-    return Estimate(result.value, lambda: result.error + np.where(np.abs(result.value) < smallest, smallest, half_step))
+    kind = DTYPES[dst.dt]
+    dropped = np.uint32(2 ** (24 - kind.digits) - 1)
+    bias = philox.rounding_bias(seed, 8 if kind.bits == 16 else 16, dst, region) & dropped
+    smallest = np.float32(ml_dtypes.finfo(numpy_type(dst.dt)).smallest_normal)
+
+    def truncated(values: Array) -> Array:
+        cut = ((values.astype(np.float32).view(np.uint32) + bias) & ~dropped).view(np.float32)
+        return np.where(np.abs(cut) < smallest, np.float32(0), cut.clip(kind.lowest, kind.highest))
+
+    return result.through(truncated)
 
 
 def _output_scaled(result: Estimate, scale: Array, bias: Array | None) -> Estimate:
