@@ -9,6 +9,7 @@ from benchdnn_py.core.dtypes import is_integer
 from benchdnn_py.core.plan import Block, Plan
 from benchdnn_py.reference.estimate import TINY, UNIT, Estimate, estimate
 
+_LONGEST_RUN = 4096  # additions into one accumulator
 _PLAIN_SUMS = ("convolution", "deconvolution", "inner_product", "matmul", "pooling_backward")
 
 
@@ -29,9 +30,12 @@ def with_rounded_sums(plan: Plan) -> Plan:
         magnitudes.region = block.region
         sizes = outputs(magnitudes)
         terms = max(plan.flops / 2 / max(plan.writes[0].size, 1), 1)
-        share = 4 * math.sqrt(terms) * UNIT
+        shares = dict.fromkeys(sizes, 4 * math.sqrt(terms) * UNIT)
+        if "diff_bia" in sizes:  # like terms round alike, as behind an average pool, so their errors add in full
+            count = plan.tensors["diff_dst"].size / plan.tensors["diff_bia"].size
+            shares["diff_bia"] = max(4 * math.sqrt(count), min(count, _LONGEST_RUN)) * UNIT
         return {
-            name: Estimate(each.value, each.error + share * np.abs(sizes[name].value) + TINY)
+            name: Estimate(each.value, each.error + shares[name] * np.abs(sizes[name].value) + TINY)
             for name, each in outputs(block).items()
         }
 

@@ -42,10 +42,8 @@ def check(plan: Plan, executable: Executable, given: Mapping[str, Array] | None 
     result = Result("PASSED", errors=sum(tally.errors for tally in tallies), total=sum(t.size for t in outputs(plan)))
     result.reference_s = time.perf_counter() - start
     if result.errors:
-        result.status, result.reason = (
-            "FAILED",
-            "wrong values in " + ", ".join(t.tensor.name for t in tallies if t.errors),
-        )
+        result.status = "FAILED"
+        result.reason = "wrong values in " + ", ".join(tally.tensor.name for tally in tallies if tally.errors)
         result.details = "\n".join(mismatch.text for tally in tallies for mismatch in tally.worst)
     elif damage := executable.damage():
         result.status, result.reason = "FAILED", damage

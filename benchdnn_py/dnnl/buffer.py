@@ -16,7 +16,7 @@ from benchdnn_py.reference.rounding import numpy_type
 
 _GUARD = b"\x5a" * 256
 _PAGE = 4096  # benchdnn aligns at least this far, and alignment moves timings
-_COPY_BLOCK = 1 << 20
+_COPY_BLOCK = 1 << 18
 
 
 class Buffer:
@@ -50,18 +50,19 @@ class Buffer:
             plain = self._plain(dt or layout.dt)
             plain.write(values)
             return reorder(self._library, plain, self)
-        if layout.padded != layout.dims:
-            padded = np.full(layout.padded, padding, values.dtype)
-            padded[tuple(map(slice, layout.dims))] = values
-            values = padded
-        target = self.view(dt)
-        values = values.reshape(target.shape)
-        if values.size <= _COPY_BLOCK:
-            target[...] = values
+        view = self.view(dt)
+
+        def store(part: Region) -> None:
+            target, piece = view[_covering(layout, part)], values[part]
+            if piece.size < target.size:
+                inside, piece = piece, np.full([cut.stop - cut.start for cut in part], padding, view.dtype)
+                piece[tuple(map(slice, inside.shape))] = inside
+            target[...] = piece.reshape(target.shape)
+
+        if values.size <= _COPY_BLOCK and layout.padded == layout.dims:
+            view[...] = values.reshape(view.shape)
         else:
-            outermost = tuple(sorted(range(target.ndim), key=lambda axis: -target.strides[axis]))
-            parts = regions(target.shape, outermost, _COPY_BLOCK)
-            parallel.each(lambda part: np.copyto(target[part], values[part], "unsafe"), parts)
+            parallel.each(store, _whole_blocks(layout))
 
     def read(self, region: Region | None = None) -> Array:
         """The elements of `region`, which may reach into the padding. It is a view where the layout allows."""
@@ -75,19 +76,21 @@ class Buffer:
             return plain.read(region)
         if not layout.blocks:
             return self.view()[region]
-        outer, shape, trim = [], [], []
-        for axis, cut in enumerate(region):
-            block = layout.block(axis)
-            first, last = cut.start // block, -(-cut.stop // block)
-            outer += [slice(first, last)] + [slice(None) for blocked, _ in layout.blocks if blocked == axis]
-            shape.append((last - first) * block)
-            trim.append(slice(cut.start - first * block, cut.stop - first * block))
-        return self.view()[tuple(outer)].reshape(shape)[tuple(trim)]
+        blocks = [layout.block(axis) for axis in range(len(region))]
+        shape = [
+            -(-cut.stop // block) * block - cut.start // block * block
+            for cut, block in zip(region, blocks, strict=True)
+        ]
+        trim = [
+            slice(cut.start % block, cut.start % block + cut.stop - cut.start)
+            for cut, block in zip(region, blocks, strict=True)
+        ]
+        return self.view()[_covering(layout, region)].reshape(shape)[tuple(trim)]
 
     def poison(self) -> None:
         """NaN in every floating-point type, and an unlikely integer."""
         byte = 0xA5 if is_integer(self.layout.dt) else 0xFF
-        step = 4 * _COPY_BLOCK
+        step = 16 * _COPY_BLOCK
         parallel.each(lambda start: self.bytes[start : start + step].fill(byte), range(0, len(self.bytes), step))
 
     @property
@@ -124,6 +127,25 @@ def reorder(library: Library, source: Buffer, target: Buffer, attr: Handle = Non
     library.call("primitive_execute", library.create("primitive", "primitive_create", pd), library.stream, 2, arguments)
     library.call("stream_wait", library.stream)
     target.refresh()
+
+
+def _covering(layout: Layout, region: Region) -> Region:
+    """The index into a buffer's view of the blocks that `region` touches."""
+    index: list[slice] = []
+    for axis, cut in enumerate(region):
+        block = layout.block(axis)
+        index.append(slice(cut.start // block, -(-cut.stop // block)))
+        index += [slice(None) for blocked, _ in layout.blocks if blocked == axis]
+    return tuple(index)
+
+
+def _whole_blocks(layout: Layout) -> list[Region]:
+    """The padded tensor in parts that are contiguous in memory and split no block."""
+    strides, blocks = layout.strides or (), [layout.block(axis) for axis in range(len(layout.dims))]
+    outer = tuple(size // block for size, block in zip(layout.padded, blocks, strict=True))
+    outermost = tuple(sorted(range(len(outer)), key=lambda axis: -strides[axis]))
+    parts = regions(outer, outermost, max(1, _COPY_BLOCK // math.prod(blocks)))
+    return [tuple(slice(cut.start * n, cut.stop * n) for cut, n in zip(part, blocks, strict=True)) for part in parts]
 
 
 @lru_cache(maxsize=4096)

@@ -23,6 +23,7 @@ _FIRST_IN = {
     "SOFTMAX_INF_AS_ZERO": (3, 13),  # its enumerator is private, and known for this release only
 }
 _NOWHERE = {
+    "f64": "oneDNN has no f64 on CPU",
     "s16": "s16 was removed in oneDNN 1.0",
     "f4_e3m0": "f4_e3m0 is deprecated in oneDNN, and NumPy has no such type to check it with",
 }
@@ -69,8 +70,8 @@ def _attribute_features(attr: Attr) -> Iterator[str]:
 def missing_type(library: Library, plan: Plan) -> str | None:
     """Why a type of the plan has no kernels here, if one has none."""
     for dt in _types(plan):
-        if dt in ("f64", "f16", "bf16", "f8_e5m2", "f8_e4m3") and not _has_type(library, dt):
-            return "oneDNN has no f64 on CPU" if dt == "f64" else f"this CPU, at {library.isa}, lacks {dt}"
+        if dt in ("f16", "bf16", "f8_e5m2", "f8_e4m3") and not _has_type(library, dt):
+            return f"this CPU, at {library.isa}, lacks {dt}"
     return None
 
 

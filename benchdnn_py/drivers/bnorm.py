@@ -9,9 +9,8 @@ from benchdnn_py.core.errors import Skip
 from benchdnn_py.core.plan import Call, Dims, Plan, Tensor, along
 from benchdnn_py.core.tags import ANY
 from benchdnn_py.drivers.common import is_forward
-from benchdnn_py.drivers.movement import reading_order
+from benchdnn_py.drivers.movement import STRIDE_PAIR, reading_order
 from benchdnn_py.drivers.normalization import Normalization, Operands, flags
-from benchdnn_py.drivers.reorder import _STRIDES
 from benchdnn_py.drivers.weighted import strided
 from benchdnn_py.syntax.activations import BATCH_NORM, BnormShape
 from benchdnn_py.syntax.options import option
@@ -35,7 +34,7 @@ class Bnorm(Normalization):
     shape: BnormShape
     dt: str = option(DT, "f32", "type of the data")
     tag: str = option(TAG, "abx", "layout of the data")
-    strides: tuple[Dims, Dims] = option(_STRIDES, ":", "strides of source and destination, in place of the tag")
+    strides: tuple[Dims, Dims] = option(STRIDE_PAIR, ":", "strides of source and destination, in place of the tag")
     flags: str = flags("GCHRA")
 
     def plan(self) -> Plan:

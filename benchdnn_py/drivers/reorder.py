@@ -23,9 +23,6 @@ def _parse_flags(text: str) -> str:
     return "+".join(f"{_COMPENSATION.parse(flag)}:{parse_int(mask, 0, 0xFFF)}" for flag, mask in flags)
 
 
-_STRIDES = STRIDE_PAIR
-
-
 @dataclass(frozen=True, kw_only=True)
 class Reorder(Problem):
     """Copies a tensor into another layout or type, with scales, zero points and a sum post-op."""

@@ -19,7 +19,7 @@ from benchdnn_py.drivers import DRIVERS
 from benchdnn_py.replay.batch import Batch
 from benchdnn_py.replay.log import Log
 
-SILENT = ("zeropad", "brgemm", "sdpa", "model")  # they run no single primitive on CPU
+SILENT = ("zeropad", "brgemm", "sdpa", "model", "graph")  # they run no single primitive on CPU
 EXAMPLES = [f"--{name} {example}" for name in DRIVERS if name not in SILENT for example in DRIVERS[name].examples]
 APPLICATION = """
 import torch
