@@ -130,7 +130,6 @@ class Plan:
     unspecified: tuple[str, ...] = ()  # outputs that the library wants memory for but does not define
     kept_bytes: int = 0  # what the reference holds beyond its inputs and outputs
     setters: tuple[Call, ...] = ()  # further attribute functions, by their whole symbol
-    note: str = ""  # a caveat that goes into the result
     needs: tuple[str, ...] = ()  # features that older releases lack, as named in dnnl/features.py
     gap: str | None = None  # a documented limit of oneDNN that makes a refusal a skip
 

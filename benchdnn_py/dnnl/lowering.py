@@ -24,7 +24,7 @@ class Lowering(NamedTuple):
 
 
 def lower(plan: Plan) -> Lowering:
-    lowering = _lower_output_scale(plan, plan.attr.oscale) if plan.attr.oscale else Lowering(plan, note=plan.note)
+    lowering = _lower_output_scale(plan, plan.attr.oscale) if plan.attr.oscale else Lowering(plan)
     if plan.attr.irmode == "nearest" or not is_integer(plan.writes[0].dt):
         return lowering
     # On a grid, floor(y) is the nearest integer to y less a half, plus half a step.

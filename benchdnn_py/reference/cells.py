@@ -147,10 +147,11 @@ class Gru(Layer):
 
         def pullback(diff: State) -> tuple[Value, State, Value]:
             (diff_h,), (u, r, c) = diff, map(keep, (update, reset, candidate))
-            diff_u, diff_c = (h - c) * diff_h * self.logistic_slope(u), (1 - u) * diff_h * self.tanh_slope(c)
+            carried, diff_carried = u if attention is None else (1 - attention) * u, (h - c) * diff_h
+            diff_u, diff_c = diff_carried * self.logistic_slope(u), (1 - carried) * diff_h * self.tanh_slope(c)
             diff_attention = None
-            if attention is not None:  # as oneDNN defines it, which is not the derivative of its forward pass
-                diff_attention, diff_u = F32.keep(-total(diff_u * u, 2)), diff_u * (1 - attention)
+            if attention is not None:
+                diff_attention, diff_u = F32.keep(-total(diff_carried * u, 2)), diff_u * (1 - attention)
             if resets_product:
                 diff_product = keep(diff_c * r)
                 diff_r = keep(product) * diff_c * self.logistic_slope(r)
@@ -164,7 +165,7 @@ class Gru(Layer):
             diff_gates = keep(joined([diff_u, diff_r, diff_c], 2))
             diff_both = self.gate(diff_gates, 0, 2)
             self.add_gradient("wei_iter", h, diff_both)
-            diff_old = diff_h * u + diff_old + self.times(diff_both, "wei_iter", 0, 2, back=True)
+            diff_old = diff_h * carried + diff_old + self.times(diff_both, "wei_iter", 0, 2, back=True)
             return diff_gates, (F32.keep(diff_old),), diff_attention
 
         return (keep(attended * h + (1 - attended) * candidate),), pullback

@@ -37,7 +37,7 @@ def problems(draw):
     if "u8" in cfg:
         options |= {"scaling": pick("common", "per_oc"), "scaling-proj": pick("common", "per_oc")}
     else:
-        options |= {"prop": pick("BWD_DW", "FWD_I", "FWD_D"), "flags": pick("", "O")}
+        options |= {"prop": pick(*["BWD_DW"] * ("AUGRU" not in alg), "FWD_I", "FWD_D"), "flags": pick("", "O")}
         options |= {"trivial-strides": pick(True, False), "tag": pick("any", "tnc:any:ntc", "ntc:any:ntc")}
         options["with-peephole"] = alg == "VANILLA_LSTM" and draw(st.booleans())
     sic, slc = dic if steps > 1 or "GRU" in alg else draw(channels), dic if layers > 1 else draw(channels)
@@ -62,26 +62,21 @@ def test_random_problems_pass(line):
         "--alg=VANILLA_LSTM --with-peephole=true --with-projection=true l2t3sic5dhc7dic5",
         "--alg=VANILLA_GRU --direction=concat l2t3sic5",
         "--alg=LBR_GRU l2t3sic5",
+        "--alg=VANILLA_AUGRU t3sic5",
+        "--alg=LBR_AUGRU t3sic5",
     ],
 )
 def test_backward_is_the_derivative(line):
     assert_gradients(f"--rnn {line}", f"--rnn --prop=BWD_DW --flags=O {line}", step=2**-10)
 
 
-@pytest.mark.parametrize("cell", ["GRU", "LBR"])
-def test_augru_backward_follows_the_library_and_says_so(cell):
-    augru, gru = ("VANILLA_AUGRU", "VANILLA_GRU") if cell == "GRU" else ("LBR_AUGRU", "LBR_GRU")
-    forward, backward = f"--rnn --alg={augru} t3sic5", f"--rnn --alg={augru} --prop=BWD_DW --flags=O t3sic5"
-    result = result_of(backward)
-    assert result.status == "PASSED"
-    assert "not the derivative" in result.note
-    with pytest.raises(AssertionError, match="diff_src_layer"):
-        assert_gradients(forward, backward, step=2**-10)
-
-    unused = {tensor.name: np.zeros(tensor.dims) for tensor in plan_of(forward).writes}
-    inattentive = reference_of(plan_of(backward), unused | {"attention": np.zeros((3, 2, 1))})[1]
-    for name, values in reference_of(plan_of(backward.replace(augru, gru)), unused)[1].items():
-        np.testing.assert_allclose(inattentive[name], values, atol=1e-6)
+@pytest.mark.parametrize("alg", ["VANILLA_AUGRU", "LBR_AUGRU"])
+def test_the_librarys_augru_gradient_ignores_the_attention_and_fails(alg):
+    line = f"--rnn --alg={alg} --prop=BWD_DW t3sic5"
+    assert result_of(line).status == "FAILED"
+    plan = plan_of(line)
+    inattentive = check(plan, Execution(Primitive(Descriptor(library(), plan))), {"attention": np.zeros((3, 2, 1))})
+    assert inattentive.reason == "wrong values in diff_attention"
 
 
 @pytest.mark.parametrize(

@@ -31,7 +31,6 @@ _DIRECTIONS = {
 _LINEAR_GATES = {1: (0.75,), 3: (0.25, 0.5, 0.375), 4: (0.5, 0.125, 0.625, 0.375, 0.75)}
 _SET_LINEAR_GATES = "_Z35dnnl_primitive_attr_set_rnn_tparamsP19dnnl_primitive_attrblPKff"
 _POLICY = choice("common", "per_oc")
-_AUGRU_NOTE = "checked against oneDNN's backward formulas for AUGRU, which are not the derivative of its forward pass"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,7 +47,7 @@ class Rnn(Problem):
         "--alg=VANILLA_GRU --skip-nonlinear=true --tag=ntc:ldigo:ntc --direction=right2left l2t3sic16",
         "--prop=BWD_DW --alg=VANILLA_LSTM --with-peephole=true --direction=concat l2t3mb3sic16",
         "--prop=BWD_DW --cfg=bf16f32 --alg=LBR_GRU --flags=O l2t3mb4sic20",
-        "--prop=BWD_DW --alg=VANILLA_AUGRU t3mb4sic16",
+        "--alg=VANILLA_AUGRU t3mb4sic16",
     )
 
     shape: SequenceShape
@@ -113,7 +112,6 @@ class Rnn(Problem):
             flops=2 * flops,
             forward=forward,
             kept_bytes=24 * cells * shape.mb * shape.dhc * gates,  # gates, states and gradients, with their bounds
-            note=_AUGRU_NOTE if "AUGRU" in self.alg else "",
         )
 
     def _require_meaning(self) -> None:
