@@ -11,6 +11,7 @@ import statistics
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -34,13 +35,13 @@ API = "import sys, benchdnn_py; print('failed:%d' % (benchdnn_py.run(sys.argv[1:
 def measure(command, folder):
     """Seconds, the peak MiB of the process and its children together, and the failures that it reports."""
     with tempfile.TemporaryFile("w+") as output:
-        start, peak = time.perf_counter(), 0
-        process = psutil.Popen(command, cwd=folder, stdout=output, stderr=subprocess.DEVNULL)
-        while process.poll() is None:
+        start, peak, ended = time.perf_counter(), 0, threading.Event()
+        process = subprocess.Popen(command, cwd=folder, stdout=output, stderr=subprocess.DEVNULL)
+        threading.Thread(target=lambda: (process.wait(), ended.set())).start()
+        while not ended.wait(0.1):
             with suppress(psutil.Error):
-                peak = max(peak, sum(each.memory_info().rss for each in (process, *process.children())))
-            with suppress(psutil.TimeoutExpired):
-                process.wait(0.1)
+                root = psutil.Process(process.pid)
+                peak = max(peak, sum(each.memory_info().rss for each in (root, *root.children())))
         seconds = time.perf_counter() - start
         output.seek(0)
         failed = re.findall(r"failed:(\d+)", output.read())
