@@ -15,7 +15,8 @@ _PRIMITIVES = (
     *("rnn", "concat", "sum", "shuffle", "lrn", "prelu", "reduction", "resampling", "zeropad", "brgemm", "sdpa"),
 )
 # Each is the class of that name, capitalised, in this module.
-BUILT_IN = {name: f"{__name__}.{name}" for name in _PRIMITIVES} | {"model": "benchdnn_py.model.driver"}
+BUILT_IN = {name: f"{__name__}.{name}" for name in _PRIMITIVES}
+BUILT_IN |= {name: f"benchdnn_py.{name}.driver" for name in ("model", "graph")}
 _PLUG_IN_NAME = re.compile("[a-z][a-z_]*")  # descriptors and options with a value never look like this
 _SWITCHES = {"reset", "inplace", "help", *WITHOUT_EFFECT, *options_of(Settings), *options_of(RunOptions)}
 

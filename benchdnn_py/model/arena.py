@@ -27,19 +27,16 @@ class Storage:
 
 def lay_out(storages: Sequence[Storage], *, reuse: bool = True) -> int:
     """Sets every offset and gives the size of the block. The largest go first, each into the lowest gap that fits."""
-    placed_at: dict[int, list[Storage]] = {}
-    size = 0
-    for storage in sorted(storages, key=lambda each: -each.nbytes):
-        storage.offset = 0 if reuse else size
-        steps = range(storage.first, storage.last + 1) if reuse else range(0)
-        for other in sorted({each for step in steps for each in placed_at.get(step, ())}, key=lambda each: each.offset):
-            if storage.end <= other.offset:
-                break
-            storage.offset = max(storage.offset, other.end)
-        for step in steps:
-            placed_at.setdefault(step, []).append(storage)
-        size = max(size, storage.end)
-    return size
+    placed = np.zeros((4, len(storages)), np.int64)
+    for count, storage in enumerate(sorted(storages, key=lambda each: -each.nbytes)):
+        firsts, lasts, offsets, ends = placed[:, :count]
+        is_live = ((firsts <= storage.last) & (storage.first <= lasts)) | (not reuse)
+        order = np.argsort(offsets[is_live])
+        gaps_from = np.maximum.accumulate(np.append(0, ends[is_live][order]))
+        fits = gaps_from[:-1] + storage.nbytes <= offsets[is_live][order]
+        storage.offset = int(gaps_from[np.append(fits, True).argmax()])
+        placed[:, count] = storage.first, storage.last, storage.offset, storage.end
+    return max((storage.end for storage in storages), default=0)
 
 
 def allocate(nbytes: int) -> Array:

@@ -23,9 +23,9 @@ from benchdnn_py.model.pipeline import Lowered, Variant, lowered
 from benchdnn_py.model.profile import profile
 from benchdnn_py.model.samples import sample_inputs
 from benchdnn_py.model.schedule import Policy, Schedule
-from benchdnn_py.syntax.options import option, options_of
+from benchdnn_py.syntax.options import option
 from benchdnn_py.syntax.problem import Problem
-from benchdnn_py.syntax.settings import RunOptions, Settings
+from benchdnn_py.syntax.settings import SIZE, Settings
 from benchdnn_py.syntax.values import MAX_NUMBER, choice, integer
 
 if TYPE_CHECKING:
@@ -71,7 +71,7 @@ class Model(Problem):
         "threads for the layers whose name, operator or driver matches; * is any text, and the last match holds",
     )
     memory_budget: int | None = option(
-        options_of(RunOptions)["memory-limit"].codec,
+        SIZE,
         None,
         "the most for intermediates; a batch over it is taken in pieces",
     )

@@ -14,7 +14,7 @@ from benchdnn_py.drivers.pool import Pool
 from benchdnn_py.drivers.prelu import Prelu
 from benchdnn_py.drivers.softmax import Softmax
 from benchdnn_py.model.builder import Builder, as_f32, padded
-from benchdnn_py.model.graph import Graph, Node
+from benchdnn_py.model.graph import Graph, LayerError, Node
 from benchdnn_py.model.operator import Function, Operator
 from benchdnn_py.model.simplify import RESHAPES, permutation
 from benchdnn_py.syntax.activations import BnormShape
@@ -55,7 +55,10 @@ class Lowerer(Builder):
         if obstacle := next(filter(None, map(graph.obstacle, (*data, node.result))), ""):
             raise Unsupported(obstacle)
         self.begin(node.name, node.op)
-        result = _RULES[node.op](self, node)
+        try:
+            result = _RULES[node.op](self, node)
+        except (ValueError, ZeroDivisionError) as error:  # shape inference does not see every misfit
+            raise LayerError(node, error) from error
         if graph.size(result) != graph.size(node.result):
             raise Unsupported(f"oneDNN would give {graph.dims(result)} for its {graph.dims(node.result)}")
         if not self.nodes:
@@ -103,7 +106,7 @@ def _conv(b: Lowerer, node: Node) -> str:
             raise Unsupported("its padding is implicit")
         driver, expected = Deconv, (src[1], dst[1] // groups)
     if wei[:2] != expected or src[1] % groups or dst[1] % groups:
-        raise Unsupported(f"weights of {wei} do not fit {src[1]} channels in {groups} groups")
+        raise ValueError(f"weights of {wei} do not fit {src[1]} channels in {groups} groups")
     shape = WindowShape(src[0], src[1], dst[1], _window(graph, node, wei[2:]), groups if groups > 1 else None)
     if driver is Deconv:  # ONNX puts the input channels first
         by_group = b.view(weights, (groups, wei[0] // groups, *wei[1:]))

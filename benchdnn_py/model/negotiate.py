@@ -1,6 +1,7 @@
 """Chooses a layer's kernel, given the layouts that its inputs are already in."""
 
 import dataclasses
+import re
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
@@ -12,6 +13,7 @@ from benchdnn_py.dnnl.primitive import Descriptor, Primitive
 from benchdnn_py.syntax.problem import Problem
 
 Tags = Mapping[str, str]  # by argument; an input that is constant, and so free to take any layout, has none
+_USUAL = re.compile("abx|axb|acd?e?b|aB(c|cd|cde)?[0-9]+b")
 
 
 class Choice(NamedTuple):
@@ -46,7 +48,7 @@ class Negotiator:
     def _unmoved(self, ideal: Choice, tags: Tags) -> Choice:
         """The kernel that the library prefers, on the data as it lies if that kernel takes it."""
         fields = {"src": "stag", "diff_dst": "dtag", "dst": "dtag"}
-        options: dict[str, Any] = {field: tags[arg] for arg, field in fields.items() if arg in tags}
+        options: dict[str, Any] = {field: tags[arg] for arg, field in fields.items() if _is_usual(tags.get(arg, ""))}
         kept = self.offer(dataclasses.replace(ideal.problem, **options))
         return kept if kept and kept.primitive.descriptor.impl == ideal.primitive.descriptor.impl else ideal
 
@@ -68,9 +70,15 @@ def _proposals(problem: Any, tags: Tags) -> Iterator[dict[str, Any]]:
     else:
         first = next((tags[arg] for arg in ("workspace", "src", "dst", "diff_dst") if arg in tags), None)
         first = first or next(iter(tags.values()), "abx")
+        first = first if _is_usual(first) else "abx"
         # A workspace means something only in the layout that wrote it.
         for tag in dict.fromkeys((first,) if "workspace" in tags else (first, "abx", "axb")):
             yield _in_layout(problem, tag)
+
+
+def _is_usual(tag: str) -> bool:
+    """Channels first, last or blocked. In other orders of the axes, kernels that broadcast give wrong results."""
+    return bool(_USUAL.fullmatch(tag))
 
 
 def _in_layout(problem: Any, tag: str) -> dict[str, Any]:

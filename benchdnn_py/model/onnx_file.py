@@ -183,6 +183,7 @@ class _OnnxFunction(Function):
         self._proto, self._reads, self._opsets = onnx.NodeProto(), reads, dict(opsets)
         self._proto.CopyFrom(proto)  # or it would keep the whole file in memory
         self._evaluator: Any = None
+        self.schema: Any
         try:
             self.schema = onnx.defs.get_schema(proto.op_type, opsets.get(proto.domain, 0), proto.domain)
         except (onnx.defs.SchemaError, TypeError):

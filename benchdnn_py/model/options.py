@@ -14,16 +14,15 @@ from benchdnn_py.syntax.values import MAX_NUMBER, Codec, choice, parse_int
 
 ENGINES = ("onednn", "numpy")
 DT = choice("f32", "bf16")
-_PASSES = ("shapes", "constants", "identities", "patterns", "dead", "bnorm", "bias", "post-ops")
-_PASSES += ("layouts", "inplace", "reuse")
-PASS = choice(*_PASSES)
 _FUSION = ("patterns", "bnorm", "bias", "post-ops")
-_GROUP = choice(*_PASSES, "fusion", "none")
+PASS_NAMES = ("shapes", "constants", "identities", "dead", *_FUSION, "layouts", "inplace", "reuse")
+PASS = choice(*PASS_NAMES)
+_GROUP = choice(*PASS_NAMES, "fusion", "none")
 
 
 def _parse_passes(text: str) -> tuple[str, ...]:
     named = set(map(_GROUP.parse, text.split("+")))
-    return tuple(name for name in _PASSES if name in named or ("fusion" in named and name in _FUSION))
+    return tuple(name for name in PASS_NAMES if name in named or ("fusion" in named and name in _FUSION))
 
 
 def _show_passes(names: tuple[str, ...]) -> str:
@@ -31,7 +30,7 @@ def _show_passes(names: tuple[str, ...]) -> str:
 
 
 PASSES = Codec(_parse_passes, "PASS[+...]", _show_passes)
-PASSES_HELP = f"passes to leave out, of {', '.join(_PASSES)}; fusion is {'+'.join(_FUSION)}"
+PASSES_HELP = f"passes to leave out, of {', '.join(PASS_NAMES)}; fusion is {'+'.join(_FUSION)}"
 
 
 def numbers_by_name(grammar: str, highest: int = MAX_NUMBER) -> Codec:

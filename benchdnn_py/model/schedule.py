@@ -60,6 +60,7 @@ class Schedule:
         self._negotiator = Negotiator(library, policy.impl_filter)
         self._placed: dict[str, list[Placed]] = {}  # each value where it was written, then its copies
         self._workspace_tags: dict[str, str] = {}
+        self._reorders = Counter[str]()  # by the layer that they are for
         self._threads = policy.threads
         self.views = {node.result: node for node in graph.nodes if isinstance(node.kernel, View)}
         self._roots: dict[str, str] = {}
@@ -272,16 +273,20 @@ class Schedule:
             return Placed(source.storage, slot)
         threads = 0 if self._threads == self.policy.threads else self._threads
         problem = Reorder(
-            **{"shape": wanted.dims, "sdt": source.slot.layout.dt, "ddt": wanted.dt},  # type: ignore[arg-type]
-            **{"stag": source.tag, "dtag": tag_of(wanted), "ctx_init": threads, "ctx_exe": threads},
+            shape=wanted.dims,
+            sdt=source.slot.layout.dt,
+            ddt=wanted.dt,
+            stag=source.tag,
+            dtag=tag_of(wanted),
+            ctx_init=threads,
+            ctx_exe=threads,
         )
         choice = self._negotiator.offer(problem) if wanted.strides else None
         if not choice or not is_same_memory(choice.primitive.slots["dst"].layout, wanted):
             raise Skip(f"no reorder leads to the layout {problem.dtag} that {reader} wants")
-        earlier = sum(step.node.name.startswith(f"{reader}:reorder") for step in self.steps[-8:])
-        node = Node(
-            f"{reader}:reorder{earlier + 1 if earlier else ''}", "Reorder", problem, {"src": value}, {"dst": value}
-        )
+        self._reorders[reader] += 1
+        name = f"{reader}:reorder{self._reorders[reader] if self._reorders[reader] > 1 else ''}"
+        node = Node(name, "Reorder", problem, {"src": value}, {"dst": value})
         self._append(Step(node, choice.primitive, {"src": source}), {"dst": slot})
         return self.steps[-1].writes["dst"]
 

@@ -35,7 +35,9 @@ def assert_gradients(path, names, skip_passes=()):
 
 @pytest.mark.parametrize("skipped", [(), ("bias", "post-ops", "inplace")])
 def test_a_residual_network(tmp_path, skipped):
-    assert_gradients(resnet(tmp_path), ["x", "w0", "w1", "w2", "w3", "w4", "w5", "b1", "b2", "b5", "scale0", "shift0"], skipped)
+    assert_gradients(
+        resnet(tmp_path), ["x", "w0", "w1", "w2", "w3", "w4", "w5", "b1", "b2", "b5", "scale0", "shift0"], skipped
+    )
 
 
 @pytest.mark.parametrize(

@@ -14,15 +14,26 @@ from benchdnn_py.model.graph import Graph, Node, View
 from benchdnn_py.model.network import Network
 from benchdnn_py.model.numpy_engine import evaluate
 from benchdnn_py.model.operator import Spec
+from benchdnn_py.model.options import PASS_NAMES
 from benchdnn_py.model.samples import sample_inputs
-
-PASSES = ["shapes", "constants", "identities", "patterns", "dead", "bnorm", "bias", "post-ops", "layouts", "inplace", "reuse"]
 
 
 def test_a_convolutional_network_runs_wholly_on_the_library(tmp_path):
     result = assert_agrees(resnet(tmp_path), 2)
     assert result.status == "PASSED"
-    assert drivers_of(result) == ["conv", "pool", "conv", "conv", "conv", "pool", "conv", "binary", "concat", "pool", "matmul"]
+    assert drivers_of(result) == [
+        "conv",
+        "pool",
+        "conv",
+        "conv",
+        "conv",
+        "pool",
+        "conv",
+        "binary",
+        "concat",
+        "pool",
+        "matmul",
+    ]
 
 
 def test_an_encoder_leaves_only_integers_to_numpy(tmp_path):
@@ -33,7 +44,12 @@ def test_an_encoder_leaves_only_integers_to_numpy(tmp_path):
         "model Unsqueeze": "it works on int64",
         "model Cast": "oneDNN has no primitive for it",
     }
-    assert [drivers_of(result).count(name) for name in ("matmul", "softmax", "lnorm", "eltwise")] == [7, 1, 1, 0]
+    assert [drivers_of(result).count(name) for name in ("matmul", "softmax", "lnorm", "eltwise")] == [
+        7,
+        1,
+        1,
+        1,
+    ]  # 1 - mask
 
 
 def test_a_mask_hides_tokens(tmp_path):
@@ -41,7 +57,7 @@ def test_a_mask_hides_tokens(tmp_path):
     assert_close(Network(path := encoder(tmp_path)).run(inputs), by_onnxruntime(path, inputs))
 
 
-@pytest.mark.parametrize("skipped", PASSES)
+@pytest.mark.parametrize("skipped", PASS_NAMES)
 def test_no_pass_is_needed_for_the_right_result(tmp_path, skipped):
     assert_agrees(resnet(tmp_path), 1, (skipped,))
     assert_agrees(encoder(tmp_path), 2, (skipped,), length=3)
@@ -90,6 +106,7 @@ def test_bf16_is_checked_and_stays_near_f32(tmp_path):
         ("y = Sub (c, x)", {"c": (6, 1, 1)}, "binary"),
         ("s = Sigmoid (x) y = Mul (s, x)", {}, "eltwise"),
         ("y = PRelu (x, slope)", {"slope": (6, 1, 1)}, "prelu"),
+        ("t = Transpose <perm = [0, 2, 3, 1]> (x) y = PRelu (t, slope)", {"slope": (8, 1, 1)}, "prelu"),
         ("y = LayerNormalization <axis = 2, epsilon = 0.1> (x, scale)", {"scale": (8, 7)}, "lnorm"),
         ("y = LogSoftmax <axis = 1> (x)", {}, "softmax"),
         ("r = Relu (x) y = MaxPool <kernel_shape = [2, 2]> (r)", {}, "pool"),
