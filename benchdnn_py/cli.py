@@ -1,5 +1,6 @@
 """The command line. It imports little before it has started a worker, so that both boot at once."""
 
+import io
 import os
 import signal
 import sys
@@ -20,6 +21,8 @@ COMMANDS = {
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a name may hold anything
     try:
         status = _dispatch(sys.argv[1:])
         sys.stdout.flush()

@@ -34,7 +34,7 @@ def _number(field: Field, result: Result) -> float:
     if field.name in ("freq", "clocks"):
         import psutil
 
-        hertz = psutil.cpu_freq().current * 1e6
+        hertz = getattr(psutil.cpu_freq(), "current", 0) * 1e6  # some systems do not tell
         return (hertz if field.name == "freq" else hertz * ms / 1e3) / field.unit
     moved = result.read_bytes + result.written_bytes
     create_ms, describe_ms = result.create_ms or 0, result.describe_ms or 0

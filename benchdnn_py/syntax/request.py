@@ -80,7 +80,7 @@ class Request:
     """Raises UsageError for any fault in the command line or its batches."""
 
     def __init__(self, arguments: Sequence[str], drivers: Drivers) -> None:
-        self._source, self._drivers = Source(list(_with_self_check(arguments, drivers))), drivers
+        self._source, self._drivers = Source(_with_self_check(arguments, drivers)), drivers
         self.options = _run_options(self._source.arguments)
         self._dialect = _stated_dialect(self._source.arguments) or infer_dialect(token.text for token in self._source)
         self.size = 0
@@ -130,19 +130,14 @@ class Request:
             raise UsageError(f"--match keeps none of the {written} problems; it is a POSIX basic regular expression")
 
 
-def _with_self_check(arguments: Sequence[str], drivers: Drivers) -> Iterator[str]:
-    """--self stands for the examples of every driver of single primitives that loads."""
-    for word in arguments:
-        if word.strip().lower() != "--self":
-            yield word
-            continue
-        for name in drivers:
-            try:
-                driver = drivers[name]
-            except UsageError:  # a broken plug-in, which says so when it is named
-                continue
-            for example in () if hasattr(driver, "run") else driver.examples:
-                yield from (f"--{name}", *example.split())
+def _with_self_check(arguments: Sequence[str], drivers: Drivers) -> list[str]:
+    """--self stands for the examples of every driver of single primitives. They go last, under all the options."""
+    words = [word for word in arguments if word.strip().lower() != "--self"]
+    for name in drivers if len(words) < len(arguments) else ():
+        with contextlib.suppress(UsageError):  # a broken plug-in, which says so when it is named
+            for example in () if hasattr(drivers[name], "run") else drivers[name].examples:
+                words += [f"--{name}", *example.split()]
+    return words
 
 
 def _turns(group: Group) -> Iterator[Sequence[Problem]]:
