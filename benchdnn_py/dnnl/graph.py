@@ -81,6 +81,8 @@ def partitions_of(library: Library, description: Description) -> list[Partition]
     if any(tensor.role == "host_scalar" for tensor in description.tensors.values()):
         _require(library, "graph_tensor_create_scalar", "host scalars")
     for op in description.ops:
+        if not _has_kind(library, op.kind):
+            raise Skip(f"the Graph API of oneDNN {library.version_text} has no {op.kind}")
         _add_op(library, graph, op, description)
     library.call("graph_graph_finalize", graph)
     library.call("graph_graph_filter", graph, const("graph_partition_policy_fusion"))
@@ -103,6 +105,14 @@ def partitions_of(library: Library, description: Description) -> list[Partition]
         members = tuple(description.ops[place] for place in ops)
         found.append(Partition(_owned(library, handle, "partition"), members, *ports, bool(is_supported[0])))
     return _in_order([each for each in found if str(each) != "End"])
+
+
+@cache
+def _has_kind(library: Library, kind: str) -> bool:
+    """A release refuses an operator without inputs if it knows the kind. On one that it does not, it aborts later."""
+    graph = _create(library, "graph", "graph_create_with_fpmath_mode", library.const("cpu"), 0)
+    op = _create(library, "graph_op", "op_create", 0, _kinds(library)[kind.lower()], b"")
+    return bool(library.c.dnnl_graph_add_op(graph, op))
 
 
 def _require(library: Library, function: str, feature: str) -> None:

@@ -36,7 +36,12 @@ def check(graph: Lowered, program: Program, inputs: Mapping[int, Array]) -> Resu
         program.run(place)
         start = time.perf_counter()
         expected = _expected(graph, partition, {n: Estimate(x.reshape(tensors[n].shape)) for n, x in given.items()})
-        tallies = [_compare(number, program.buffers[number], expected[number]) for number in partition.outputs]
+        tallies = [
+            _compare(number, program.buffers[number], expected[number], graph.lowerings[op.id].telling)
+            for op in partition.ops
+            for number in op.outputs
+            if number in expected
+        ]
         result.reference_s += time.perf_counter() - start
         result.total += sum(tally.tensor.size for tally in tallies)
         if wrong := [tally for tally in tallies if tally.errors]:
@@ -68,9 +73,10 @@ def _expected(graph: Lowered, partition: Partition, known: dict[int, Estimate]) 
     return outputs
 
 
-def _compare(number: int, buffer: Buffer, expected: Estimate) -> Tally:
+def _compare(number: int, buffer: Buffer, expected: Estimate, telling: float) -> Tally:
     dims, strides = buffer.layout.dims, buffer.layout.strides or ()
-    tally, wanted = Tally(Tensor(f"tensor{number}", dims, buffer.layout.dt)), expected.rearranged(np.atleast_1d)
+    tally = Tally(Tensor(f"tensor{number}", dims, buffer.layout.dt, telling=telling))
+    wanted = expected.rearranged(np.atleast_1d)
 
     @np.errstate(all="ignore")
     def compare_block(region: Region) -> None:

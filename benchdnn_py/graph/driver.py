@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from benchdnn_py.core.attr import NO_ATTR
-from benchdnn_py.core.errors import UsageError
+from benchdnn_py.core.errors import Skip, UsageError
 from benchdnn_py.graph import file, options
 from benchdnn_py.graph.options import ById
 from benchdnn_py.graph.rewrite import Changes, Lowered, lowered
@@ -44,7 +45,7 @@ class Graph(Problem):
     driver = "graph"
     descriptor = options.CASE
     examples = (
-        "--mb=2 --case=inputs/graph/conv_block.json",
+        "--mb=1 --case=inputs/graph/conv_block.json",
         "--in-shapes=0:2x5x64 --op-kind=1:ReLU --case=inputs/graph/mlp.json",
         "--op-attrs=2:strides:2x2*auto_pad:SAME_UPPER --case=inputs/graph/int8_conv.json",
         "--dt=bf16 --case=inputs/graph/attention.json",
@@ -76,6 +77,12 @@ class Graph(Problem):
         tensors = graph.description.tensors.values()
         nbytes = sum(max(tensor.nbytes, 4 * math.prod(tensor.shape)) for tensor in tensors)
         return Cost(sum(3 * step.plan.work for each in graph.lowerings.values() for step in each.steps), nbytes)
+
+    def notes(self, verbose: int) -> Iterator[str]:
+        with suppress(Skip):
+            for number, _ in self.in_shapes:
+                if number not in self.lowered().description.inputs:
+                    yield f"--in-shapes: {self.shape} has no input {number}, so that shape is not used"
 
     def run(self, library: Library, job: Job, memory_limit: int, timer: Timer) -> Result:
         from benchdnn_py.graph.running import run_graph  # it loads cffi, which only workers need

@@ -21,16 +21,21 @@ _FACTORS = Fill((*_POSITIVE.levels, -0.5, -0.75, -1, -1.5))
 _PASSING = ("Dequantize", "DynamicDequantize", "Quantize", "TypeCast", "Reorder", "StaticReshape", "StaticTranspose")
 _NEED_POSITIVE = {("Divide", 1), ("BatchNormInference", 4), ("BatchNormTrainingBackward", 3), ("LayerNormBackward", 3)}
 _NEED_POSITIVE |= {(kind, 0) for kind in ("Log", "Pow", "Reciprocal", "Sqrt", "SqrtBackward")}
+_LONG_SUMS = ("reduction", "bnorm", "lnorm", "gnorm")  # their own inputs keep those sums exact
 Reader = tuple[Op, int]  # and the position among its inputs
 
 
 def sample_inputs(graph: Lowered) -> dict[int, Array]:
     """A lone operator gets its driver's inputs, which seek out its edges. Otherwise tensors stay near 1 in size."""
-    description, readers = graph.description, {}
+    description = graph.description
+    readers: dict[int, Reader] = {}
     for op in reversed(description.ops):
         readers |= {number: (op, position) for position, number in enumerate(op.inputs) if op.kind != "End"}
-    lone, *others = description.ops
-    inputs = {} if others else _drivers_inputs(graph.lowerings[lone.id])
+    inputs: dict[int, Array] = {}
+    for each in graph.lowerings.values():
+        is_long_sum = any(step.problem.driver in _LONG_SUMS for step in each.steps[:1])
+        if len(description.ops) == 1 or (is_long_sum and each.op.inputs[0] in description.inputs):
+            inputs |= _drivers_inputs(each)
     return {
         number: rounded(inputs[number], description.tensors[number].stored_dt)
         if number in inputs
@@ -86,7 +91,8 @@ def _integers(real: Fill, op: Op, dt: str) -> tuple[Fill, int]:
         return Fill.within(min(8, int(DTYPES[dt].highest)), 2 if DTYPES[dt].bits == 8 else 1), 0
     scale = float(np.median(np.abs(op.attributes["scales"] or 1))) or 1
     limit = max(1, round(min(max(real.levels) * real.step / scale / 2, 24)))
-    return Fill.within(limit, 2), int(np.median(op.attributes.get("zps") or 0)) // 2 * 2
+    # Without zeros, sums of products of one size would all be multiples of twice that.
+    return Fill.within(limit, 2, 0.75 if limit == 1 else 1), int(np.median(op.attributes.get("zps") or 0)) // 2 * 2
 
 
 def _fill(graph: Lowered, readers: Mapping[int, Reader], number: int) -> Fill:

@@ -30,10 +30,9 @@ def _operands(op: Lowering) -> list[Value]:
     count = 1 if axis is None else src.dims[axis]
     if not factors:
         factors = _stated(op, count)
-    return [
-        src,
-        *(each.reshaped(()) if axis is None else each.reshaped((count,)).along(axis, rank) for each in factors),
-    ]
+    if any(each.size not in (1, count) for each in factors):
+        raise UsageError(f"with qtype {qtype} it needs {count} scales and zero points")
+    return [src, *(each.reshaped(()) if axis is None else each.along(axis, rank) for each in factors)]
 
 
 def _stated(op: Lowering, count: int) -> list[Value]:

@@ -1,11 +1,11 @@
 """Applies the command line's changes to a graph, infers every shape from the inputs, and lowers each operator."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from benchdnn_py.core.dtypes import DTYPES
-from benchdnn_py.core.errors import UsageError
+from benchdnn_py.core.errors import Skip, UsageError
 from benchdnn_py.core.tags import LETTERS
 from benchdnn_py.dnnl.graph_types import Description, LogicalTensor, Op
 from benchdnn_py.graph.operators import BINARY, OPERATORS
@@ -53,7 +53,7 @@ def lowered(file: Description, changes: Changes) -> Lowered:
     types = changes.dt if isinstance(changes.dt, tuple) else _floating_types(file, changes.dt)
     for number, dt in _known(types, tensors, "--dt", "tensor"):
         tensors[number] = tensors[number]._replace(dt=dt)
-    shapes = dict(_known(changes.shapes, dict.fromkeys(file.inputs), "--in-shapes", "input"))
+    shapes = _new_shapes(file, changes.shapes)
     for number in file.inputs:
         tensors[number] = _input(number, tensors[number], shapes.get(number), changes.keeps_layouts)
     for op in ops.values():
@@ -74,9 +74,23 @@ def lowered(file: Description, changes: Changes) -> Lowered:
 def _known(pairs: ById, known: Mapping[int, Any], option: str, noun: str) -> ById:
     for number, _ in pairs:
         if number not in known:
-            some = ", ".join(map(str, sorted(known)[:20])) + ", ..." * (len(known) > 20)
-            raise UsageError(f"{option}: the graph has no {noun} {number}; its {noun}s are {some}")
+            raise UsageError(f"{option}: the graph has no {noun} {number}; its {noun}s are {_some(known)}")
     return pairs
+
+
+def _new_shapes(graph: Description, pairs: ById) -> dict[int, Shape]:
+    """benchdnn's own batches give shapes to tensors that no operator reads, so those are no error."""
+    read = {number for op in graph.ops for number in op.inputs}
+    shapes = _known(
+        tuple(pair for pair in pairs if pair[0] in read), dict.fromkeys(graph.inputs), "--in-shapes", "input"
+    )
+    if pairs and not shapes:
+        raise Skip(f"--in-shapes names no input of the graph; they are {_some(graph.inputs)}")
+    return dict(shapes)
+
+
+def _some(numbers: Collection[int]) -> str:
+    return ", ".join(map(str, sorted(numbers)[:20])) + ", ..." * (len(numbers) > 20)
 
 
 def _floating_types(graph: Description, dt: str) -> ById:

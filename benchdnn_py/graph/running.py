@@ -17,8 +17,7 @@ from benchdnn_py.graph.rewrite import Lowered
 from benchdnn_py.syntax.settings import Settings
 from benchdnn_py.timing.sample import Timer
 
-_NO_KERNEL = ("Pow", "SquaredDifference")  # the API defines them, and no CPU backend runs them
-_NEWER_KINDS = ("GroupNorm", "GenIndex", "GreaterEqual", "RMSNorm", "Dropout")
+_NO_KERNEL = "Pow"  # the API defines it, and no CPU backend runs it
 _NAMED_PARTITIONS = 4
 
 
@@ -27,6 +26,8 @@ def run_graph(
 ) -> Result:
     description, start = graph.description, time.perf_counter()
     require_features(library, _types(description))
+    if reason := missing_type(library, _types(description)):  # asked first: compiling such a graph can abort
+        raise Skip(reason)
     _require_memory(description, settings, memory_limit)
     try:
         partitions = partitions_of(library, description)
@@ -94,10 +95,8 @@ def _types(description: Description) -> Plan:
 
 def _skip_known_gap(library: Library, description: Description, unsupported: Sequence[Partition]) -> None:
     """Raises Skip if a refusal has a known cause."""
-    if reason := missing_type(library, _types(description)):
-        raise Skip(reason)
     for op in (op for each in unsupported for op in each.ops):
-        if op.kind in _NO_KERNEL:
+        if op.kind == _NO_KERNEL:
             raise Skip(f"oneDNN has no CPU kernel for {op.kind}")
     if library.version < (3, 13) and (features := list(dict.fromkeys(_newer_features(description)))):
         raise Skip(f"oneDNN {library.version_text} refuses the graph; later releases added {', '.join(features)}")
@@ -106,8 +105,6 @@ def _skip_known_gap(library: Library, description: Description, unsupported: Seq
 def _newer_features(description: Description) -> Iterator[str]:
     """What the Graph API has gained between 3.2 and 3.13."""
     for op in description.ops:
-        if op.kind in _NEWER_KINDS:
-            yield op.kind
         if op.kind == "SoftMax" and len(op.outputs) > 1:
             yield "the statistics of SoftMax"
         for name in op.attributes:

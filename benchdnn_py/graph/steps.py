@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from benchdnn_py.core.errors import UsageError
-from benchdnn_py.core.plan import Array, Dims, Plan
+from benchdnn_py.core.plan import Array, Dims, Plan, Tensor
 from benchdnn_py.dnnl.graph_types import LogicalTensor, Op
 from benchdnn_py.drivers.binary import Binary
 from benchdnn_py.syntax.descriptors import show_dims
@@ -96,6 +96,13 @@ class Lowering:
         self.outputs: list[Value] = []
         self.steps: list[Step] = []
 
+    @property
+    def telling(self) -> float:
+        """The share of an output that should be informative. Parameters can make it constant."""
+        if self.op.kind == "GenIndex" and self.inputs[0].dims[self.get("axis")] == 1:
+            return 0
+        return min((step.plan.writes[0].telling for step in self.steps), default=Tensor._field_defaults["telling"])
+
     def get(self, name: str, default: Any = None) -> Any:
         """An attribute. With no default it is required."""
         if (value := self.attributes.get(name, default)) is None:
@@ -112,7 +119,7 @@ class Lowering:
         return word
 
     def vector(self, name: str, length: int, default: int | None = None, lowest: float = -math.inf) -> Dims:
-        values = self.get(name, None if default is None else ()) or (default,) * length * (default is not None)
+        values: Dims = self.get(name) if default is None else self.get(name, ()) or (default,) * length
         if len(values) < length or min(values[:length], default=lowest) < lowest:
             least = f" of at least {lowest}" if lowest > -math.inf else ""
             raise UsageError(f"{name} needs {length} numbers{least}, not {show_dims(values) or 'none'}")
