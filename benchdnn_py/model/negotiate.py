@@ -13,7 +13,9 @@ from benchdnn_py.dnnl.primitive import Descriptor, Primitive
 from benchdnn_py.syntax.problem import Problem
 
 Tags = Mapping[str, str]  # by argument; an input that is constant, and so free to take any layout, has none
-_USUAL = re.compile("abx|axb|acd?e?b|aB(c|cd|cde)?[0-9]+b")
+# A transposition can leave the axes in any order. Some kernels accept the rarer ones and then compute wrongly.
+_USUAL = re.compile("abx|axb|acd?e?b|aB(c|cd|cde)?[0-9]+b")  # channels first, last or blocked
+_MATRICES = ("abx", "ba", "acb", "abdc", "acbd", "adbc")  # transposed, or with the heads of attention interleaved
 
 
 class Choice(NamedTuple):
@@ -62,9 +64,10 @@ def _proposals(problem: Any, tags: Tags) -> Iterator[dict[str, Any]]:
     if problem.driver in ("conv", "deconv"):
         yield {}
     elif problem.driver == "matmul":
-        wtag = tags.get("wei", "any" if len(problem.shape.wei) == 2 else "abx")
-        for dtag in dict.fromkeys((tags.get("next", "abx"), "abx")):
-            yield {"stag": tags.get("src", "abx"), "wtag": wtag, "dtag": dtag}
+        stag, wtag, next_tag = (tags[arg] if tags.get(arg) in _MATRICES else "abx" for arg in ("src", "wei", "next"))
+        wtag = "any" if "wei" not in tags and len(problem.shape.wei) == 2 else wtag
+        for dtag in dict.fromkeys((next_tag, "abx")):
+            yield {"stag": stag, "wtag": wtag, "dtag": dtag}
         yield {"stag": "abx", "wtag": wtag, "dtag": "abx"}
         yield {"stag": "abx", "wtag": "abx", "dtag": "abx"}
     else:
@@ -77,7 +80,6 @@ def _proposals(problem: Any, tags: Tags) -> Iterator[dict[str, Any]]:
 
 
 def _is_usual(tag: str) -> bool:
-    """Channels first, last or blocked. In other orders of the axes, kernels that broadcast give wrong results."""
     return bool(_USUAL.fullmatch(tag))
 
 
