@@ -10,7 +10,7 @@ from benchdnn_py.core.dtypes import DTYPES, is_integer
 from benchdnn_py.core.operands import laid_out
 from benchdnn_py.core.plan import Array, Block, Plan, Region, Tensor
 from benchdnn_py.reference import binary, eltwise, philox
-from benchdnn_py.reference.estimate import Estimate, estimate, select
+from benchdnn_py.reference.estimate import Estimate, estimate
 from benchdnn_py.reference.rounding import numpy_type, rounded
 
 
@@ -54,10 +54,8 @@ def finish(result: Estimate, attr: Attr, inputs: Mapping[str, Array], output: st
             ) * op.scale
         elif isinstance(op, Eltwise):
             result = eltwise.forward(op.alg, result, op.alpha, op.beta)
-        elif isinstance(op, Binary) and op.alg == "select":
-            result = select(np.not_equal, inputs[f"post_op{index}:src2"], 0, result, inputs[f"post_op{index}:src1"])
         elif isinstance(op, Binary):
-            result = binary.apply(op.alg, result, inputs[f"post_op{index}:src1"])
+            result = binary.apply(op.alg, result, inputs[f"post_op{index}:src1"], inputs.get(f"post_op{index}:src2"))
         elif isinstance(op, Prelu):
             result = eltwise.relu(result, inputs[f"post_op{index}:wei"])
     arg = "dst" if fused < 0 else "dw:dst"
@@ -113,7 +111,7 @@ def _stochastically_rounded(result: Estimate, seed: int, dst: Tensor, region: Re
     kind = DTYPES[dst.dt]
     dropped = np.uint32(2 ** (24 - kind.digits) - 1)
     bias = philox.rounding_bias(seed, 8 if kind.bits == 16 else 16, dst, region) & dropped
-    smallest = np.float32(ml_dtypes.finfo(numpy_type(dst.dt)).smallest_normal)
+    smallest = np.float32(ml_dtypes.finfo(numpy_type(dst.dt)).smallest_normal)  # type: ignore[no-untyped-call]
 
     def truncated(values: Array) -> Array:
         cut = ((values.astype(np.float32).view(np.uint32) + bias) & ~dropped).view(np.float32)
