@@ -14,7 +14,7 @@ from benchdnn_py.graph.steps import Lowering, Value, shown
 from benchdnn_py.syntax.descriptors import MAX_RANK
 
 Tensors = dict[int, LogicalTensor]
-_CONVERTING = ("TypeCast", "Quantize", "Dequantize", "DynamicQuantize", "DynamicDequantize")
+CONVERTING = ("TypeCast", "Quantize", "Dequantize", "DynamicQuantize", "DynamicDequantize")
 _REARRANGING = ("Reorder", "StaticReshape", "StaticTranspose")
 _FIXED_BATCH = (
     "ConvolutionBackwardData",
@@ -99,7 +99,7 @@ def _floating_types(graph: Description, dt: str) -> ById:
         return ()
     kept: set[int] = set()
     for op in graph.ops:
-        if op.kind in _CONVERTING:
+        if op.kind in CONVERTING:
             raise UsageError(f"--dt={dt}: {op} converts between types; name each tensor, as in --dt=0:{dt}+1:{dt}")
         if ("Norm" in op.kind and op.kind != "RMSNorm") or op.kind in ("SoftMax", "Dropout"):
             kept.update(op.inputs[1 + op.kind.endswith("Backward") :], op.outputs[1:])

@@ -13,7 +13,7 @@ from benchdnn_py.dnnl.graph_types import Description
 from benchdnn_py.dnnl.library import Library, LibraryError
 from benchdnn_py.graph.check import check
 from benchdnn_py.graph.inputs import sample_inputs
-from benchdnn_py.graph.rewrite import Lowered
+from benchdnn_py.graph.rewrite import CONVERTING, Lowered
 from benchdnn_py.syntax.settings import Settings
 from benchdnn_py.timing.sample import Timer
 
@@ -26,8 +26,9 @@ def run_graph(
 ) -> Result:
     description, start = graph.description, time.perf_counter()
     require_features(library, _types(description))
-    if reason := missing_type(library, _types(description)):  # asked first: compiling such a graph can abort
-        raise Skip(reason)
+    # Any CPU converts types. Compiling more than that for a type that it lacks can abort the process.
+    if any(op.kind not in CONVERTING for op in description.ops):
+        _require_types(library, description)
     _require_memory(description, settings, memory_limit)
     try:
         partitions = partitions_of(library, description)
@@ -93,8 +94,14 @@ def _types(description: Description) -> Plan:
     return Plan(Call("", ()), tensors, (), lambda block: None)
 
 
+def _require_types(library: Library, description: Description) -> None:
+    if reason := missing_type(library, _types(description)):
+        raise Skip(reason)
+
+
 def _skip_known_gap(library: Library, description: Description, unsupported: Sequence[Partition]) -> None:
     """Raises Skip if a refusal has a known cause."""
+    _require_types(library, description)
     for op in (op for each in unsupported for op in each.ops):
         if op.kind == _NO_KERNEL:
             raise Skip(f"oneDNN has no CPU kernel for {op.kind}")
