@@ -190,6 +190,7 @@ class _OnnxFunction(Function):
             self.schema = None
         is_drawn = self.schema is not None and "seed" in self.schema.attributes and proto.op_type != "Dropout"
         self.constant = self.schema is not None and (not is_drawn or any(a.name == "seed" for a in proto.attribute))
+        self.constant &= proto.op_type != "Loop"  # it may never end, and only workers have a time-out
 
     def infer(self, inputs: Sequence[Spec], known: Sequence[Array | None]) -> Sequence[Spec]:
         specs = {name: spec for name, spec in zip(self._reads, inputs, strict=True) if name}
