@@ -1,5 +1,6 @@
 """Descriptors of sliding-window problems: convolution, deconvolution and pooling."""
 
+import re
 from collections.abc import Mapping
 from functools import partial
 from typing import Any, NamedTuple
@@ -59,6 +60,8 @@ def _parse_axis(numbers: Mapping[str, int], letter: str, dialect: Dialect, trans
 
 
 def _parse(text: str, dialect: Dialect, *, filtered: bool, transposed: bool) -> tuple[WindowShape, str]:
+    # Up to 2.7 a key with no number meant 0, and oneDNN's own deconvolution batches have such a padding.
+    text = re.sub(r"^([^n]*p[dhw])(?=d[dhw][0-9])", r"\g<1>0", text)
     numbers, name = (_read_filtered if filtered else _read_pooled)(text)
     required(numbers, "ic", *["oc"] * filtered, *["g"] * ("g" in numbers))
     # A key at its default, such as the ph0 of a 1-D problem, does not add an axis. Nor does a dilation.

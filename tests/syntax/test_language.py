@@ -59,6 +59,7 @@ def test_attributes_print_as_written(attribute):
         ("ic1oc1ih9kh3oh9", [(9, 9, 3, 1, 1, 0)] * 2),
         ("ic1oc1id9kd3sd2dd1pd2", [(9, 5, 3, 2, 2, 1)] * 3),
         ("ic1oc1_ih6oh2kh1sh3_iw4kw2", [(6, 2, 1, 3, -1, 0), (4, 3, 2, 1, 0, 0)]),
+        ("ic1oc1ih9kh3phdh1", [(9, 5, 3, 1, 0, 1)] * 2),
         ("IC1OC1IW9KW3PW-1", [(9, 5, 3, 1, -1, 0)]),
     ],
 )
