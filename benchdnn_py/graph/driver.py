@@ -90,7 +90,7 @@ class Graph(Problem):
         return run_graph(library, self.lowered(), self.expected_n_partitions, job.settings, memory_limit, timer)
 
     def lowered(self) -> Lowered:
-        path, fpmath = locate(self.shape), None if self.file_fpmath else self.attr.fpmath
+        path, fpmath = locate(self.shape), None if self.file_fpmath and self.attr == NO_ATTR else self.attr.fpmath
         edits = self.in_shapes, self.op_attrs, self.op_kind, self.tensor_property, self.dt
         return _lowered(
             path.absolute(), path.stat().st_mtime_ns, Changes(*edits, self.batch, fpmath, self.keep_layouts)

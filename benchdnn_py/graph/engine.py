@@ -22,7 +22,7 @@ from benchdnn_py.reference.rounding import rounded
 
 Estimates = dict[str, Estimate]
 _BLOCK = 1 << 16
-_PRODUCTS = ("conv", "matmul")
+PRODUCTS = ("conv", "matmul")
 _FPMATH_TYPES = {"strict": "f32", "tf32": "f16", "any": "bf16"}  # the coarsest that a mode allows
 
 
@@ -38,7 +38,7 @@ def evaluate(lowering: Lowering, inputs: list[Estimate], fpmath: str) -> list[Es
 
     for step in lowering.steps:
         given = {name: resolved(value) for name, value in step.inputs.items()}
-        if step.problem.driver in _PRODUCTS:
+        if step.problem.driver in PRODUCTS:
             found = _product(step.plan, {name: stored(x, _FPMATH_TYPES.get(mode, mode)) for name, x in given.items()})
         else:
             found = _carried(step, given)
@@ -103,7 +103,8 @@ def _reference(
 ) -> Estimates:
     """The plan's outputs with their own bounds. `widen` adds to that of each block of the first."""
     first = plan.writes[0]
-    if not first.size or not all(tensor.size for tensor in plan.reads):
+    is_empty_sum = plan.call.function != "concat" and not all(tensor.size for tensor in plan.reads)
+    if not first.size or is_empty_sum:
         return {tensor.name: Estimate(np.zeros(tensor.dims)) for tensor in plan.writes}
     expected = Expected(plan, {tensor.name: np.zeros(tensor.dims) for tensor in operands(plan)} | dict(inputs))
     outputs = {
@@ -155,15 +156,22 @@ def _widened(part: Estimate, more: Bound) -> Estimate:
 def _product(plan: Plan, given: Estimates) -> Estimates:
     """With a and b within da and db, a sum of their products is within da (|b| + db) + |a| db, plus its roundings."""
     (left, a), (right, b) = given.items()
-    terms = max(plan.flops / 2 / max(plan.writes[0].size, 1), 1)
-    most_terms = min(a.value.size, b.value.size, 8 * terms if plan.call.function != "matmul" else terms)
-    if not a.value.size * b.value.size or (is_exact(a) and is_exact(b) and _adds_exactly(a.value, b.value, most_terms)):
+    terms = terms_of(plan)
+    if not a.value.size * b.value.size or (is_exact(a) and is_exact(b) and _adds_exactly(a.value, b.value, terms)):
         return _reference(plan, _values(given))
     share, size = np.float32(4 * math.sqrt(terms) * UNIT), np.abs(a.value)
     sides = [_blockwise(plan, {left: share * size + a.error, right: np.abs(b.value) + b.error})]
     if not is_exact(b):
         sides.append(_blockwise(plan, {left: size, right: _errors(b)}))
     return _reference(plan, _values(given), lambda part, at: _widened(part, sum(side(at) for side in sides) + TINY))
+
+
+def terms_of(plan: Plan) -> int:
+    """The most products in one element of a convolution's or a matrix product's result."""
+    (left, right), result = plan.reads, plan.writes[0]
+    if plan.call.function == "matmul":
+        return left.dims[-1]
+    return right.size // max(1, (right if result.name == "diff_wei" else result).dims[1])
 
 
 def _adds_exactly(left: Array, right: Array, terms: float) -> bool:

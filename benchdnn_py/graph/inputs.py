@@ -9,6 +9,7 @@ from benchdnn_py.check.fill import generate
 from benchdnn_py.core.dtypes import DTYPES, is_integer
 from benchdnn_py.core.plan import Array, Call, Fill, Plan, Tensor
 from benchdnn_py.dnnl.graph_types import Op
+from benchdnn_py.graph.engine import PRODUCTS, terms_of
 from benchdnn_py.graph.operators import DROPOUT
 from benchdnn_py.graph.rewrite import Lowered
 from benchdnn_py.graph.steps import Lowering, Value
@@ -103,8 +104,8 @@ def _fill(graph: Lowered, readers: Mapping[int, Reader], number: int) -> Fill:
             return _FINE if op.kind in ("TypeCast", "Reorder") else _DATA
         op, position = readers[op.outputs[0]]
     steps = graph.lowerings[op.id].steps
-    if position == 1 and steps and steps[0].problem.driver in ("conv", "matmul"):
-        terms = steps[0].plan.flops / 2 / max(steps[0].plan.writes[0].size, 1)
+    if position == 1 and steps and steps[0].problem.driver in PRODUCTS:
+        terms = terms_of(steps[0].plan)
         return Fill.within(8, 2.0 ** -round(math.log2(5 * math.sqrt(max(terms, 1)))))
     if (op.kind, position) in _NEED_POSITIVE or (
         op.kind == "Multiply" and graph.lowerings[op.id].inputs[position].size == 1

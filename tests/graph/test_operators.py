@@ -53,6 +53,8 @@ CASES = [
     ("PReLUBackward", [LAST, (1, 1, 1, 6), LAST], {"outputs": 2}),
     ("Concat", [X, (2, 6, 1, 5), X], {"axis": -2}),
     ("SquaredDifference", [X, X], {}),
+    ("Concat", [X, (2, 6, 0, 5), X], {"axis": 2}),
+    ("ReLU", [(0, 3)], {}),
     ("Reorder", [X], {}),
     ("TypeCast", [X], {"dt": "bf16"}),
     ("Convolution", [LAST, (3, 2, 3, 8), (8,)], CONV),
