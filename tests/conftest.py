@@ -11,3 +11,17 @@ settings.register_profile(
 )
 settings.register_profile("long", settings.get_profile("seeded"), max_examples=3000)
 settings.load_profile("seeded")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--lib", help="a oneDNN 3.x library for the tests that drive one in their own process")
+
+
+def pytest_configure(config):
+    if path := config.getoption("lib"):
+        from benchdnn_py.dnnl.library import Library
+
+        chosen = Library(path)  # before anything imports NumPy
+        import support
+
+        support.library = lambda: chosen

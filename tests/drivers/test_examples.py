@@ -8,20 +8,12 @@ from benchdnn_py.check.verdict import check
 from benchdnn_py.core.dtypes import DTYPES
 from benchdnn_py.dnnl.execution import Execution
 from benchdnn_py.dnnl.primitive import Descriptor, Primitive
-from benchdnn_py.drivers import DRIVERS
+from benchdnn_py.drivers import BUILT_IN, DRIVERS
 from benchdnn_py.report.help import driver_help
 
-
-def written():
-    for name in DRIVERS:
-        try:
-            if not hasattr(DRIVERS[name], "run"):  # whole models have tests of their own
-                yield name, DRIVERS[name]
-        except ModuleNotFoundError:
-            continue
-
-
-EXAMPLES = [f"--{name} {example}" for name, driver in written() for example in driver.examples]
+# Models and graphs run themselves, and have tests of their own.
+PRIMITIVES = {name: DRIVERS[name] for name in BUILT_IN if not hasattr(DRIVERS[name], "run")}
+EXAMPLES = [f"--{name} {example}" for name, driver in PRIMITIVES.items() for example in driver.examples]
 every_example = pytest.mark.parametrize("line", EXAMPLES)
 
 
@@ -95,7 +87,7 @@ def test_a_kernel_that_writes_nothing_fails(line):
     assert check(plan, execution).status == "FAILED"
 
 
-@pytest.mark.parametrize(("name", "driver"), list(written()))
+@pytest.mark.parametrize(("name", "driver"), PRIMITIVES.items())
 def test_help_has_grammar_and_examples(name, driver):
     text = driver_help(driver)
     assert f"--{name} {driver.examples[0]}" in text
