@@ -10,7 +10,7 @@ from importlib import import_module
 
 from benchdnn_py import __version__
 from benchdnn_py.core.errors import UsageError
-from benchdnn_py.run.supervisor import Supervisor
+from benchdnn_py.runner.supervisor import Supervisor
 
 COMMANDS = {
     "compare": "ratios between runs, libraries or options, and the regression gate",

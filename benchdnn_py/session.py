@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING, Any
 from benchdnn_py.core.result import Build, Result
 from benchdnn_py.report.schema import rows
 from benchdnn_py.report.store import Store
-from benchdnn_py.run.schedule import results
-from benchdnn_py.run.supervisor import Supervisor, setup_of
+from benchdnn_py.runner.schedule import results
+from benchdnn_py.runner.supervisor import Supervisor, setup_of
 from benchdnn_py.syntax.request import Job, Request
 
 if TYPE_CHECKING:
-    from benchdnn_py.run.cluster import Cluster
+    from benchdnn_py.runner.cluster import Cluster
 
 
 class Session:
@@ -44,7 +44,7 @@ class Session:
         with ExitStack() as stack:
             stack.callback(self._supervisor.close)
             if options.scheduler and openers:
-                from benchdnn_py.run.cluster import Cluster
+                from benchdnn_py.runner.cluster import Cluster
 
                 self._cluster = Cluster(options.scheduler)
                 stack.callback(self._cluster.close)

@@ -11,7 +11,7 @@ from benchdnn_py.check.expected import Expected
 from benchdnn_py.check.fill import generate
 from benchdnn_py.dnnl.library import Library
 from benchdnn_py.drivers import DRIVERS
-from benchdnn_py.run.execute import execute
+from benchdnn_py.runner.execute import execute
 from benchdnn_py.syntax.request import Request
 
 COMMAND = [sys.executable, "-m", "benchdnn_py"]

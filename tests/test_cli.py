@@ -95,5 +95,5 @@ def test_a_plain_check_loads_no_heavy_module(tmp_path):
 
 
 def test_the_worker_can_open_the_library_before_numpy():
-    code = "import sys, benchdnn_py.run.worker; sys.exit('numpy' in sys.modules)"
+    code = "import sys, benchdnn_py.runner.worker; sys.exit('numpy' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0

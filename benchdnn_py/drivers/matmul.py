@@ -134,7 +134,7 @@ class Matmul(Problem):
 
     @property
     def _has_raw_weights(self) -> bool:
-        """Whether they can be drawn without their zero points: generated ones are small, and a signed source cancels them."""
+        """Whether they can be drawn without zero points: generated ones are small, and a signed source cancels them."""
         zero_point = next((quant for quant in self.attr.zero_points if quant.arg == "wei"), None)
         return not any(self.encoding) and (not zero_point or (zero_point.value is None and self.dt[0] != "u8"))
 

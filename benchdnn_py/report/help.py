@@ -10,7 +10,7 @@ from benchdnn_py.syntax.problem import Problem, driver_options
 from benchdnn_py.syntax.settings import RunOptions, Settings, Target
 
 PROGRAM = "python -m benchdnn_py"
-_VALUES = {
+VALUES = {
     "DT": ", ".join(DTYPES),
     "TAG": "any; a meta tag (abx, axb, aBx16b); letters (acdb); or a name (nhwc, nChw16c)",
     "ARG": "src, src1, wei, dst, msrcN, attr_post_op_dw_wei, attr_post_op_dw_dst",
@@ -47,7 +47,7 @@ def driver_help(driver: type[Problem]) -> str:
         f"usage: {PROGRAM} --{driver.driver} [OPTION... PROBLEM...]...\n\n{textwrap.fill(driver.__doc__ or '', 110)}",
         _section("Problem", {"": driver.descriptor.grammar}),
         _section("Options; comma lists multiply", _described(driver_options(driver).values())),
-        _section("Values", _VALUES),
+        _section("Values", VALUES),
         "Examples:\n" + "\n".join(f"  {PROGRAM} --{driver.driver} {example}" for example in driver.examples),
     ))  # fmt: skip
 

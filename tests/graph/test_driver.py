@@ -9,7 +9,7 @@ from support import assert_passes, cli, jobs, library, result_of
 from benchdnn_py.core.errors import UsageError
 from benchdnn_py.dnnl.graph import Program
 from benchdnn_py.drivers import DRIVERS
-from benchdnn_py.run.execute import execute
+from benchdnn_py.runner.execute import execute
 
 BUNDLED = [f"--graph --case=inputs/graph/{name}.json" for name in ("conv_block", "int8_conv", "mlp", "attention")]
 CONV, MLP = "--case=inputs/graph/conv_block.json", "--case=inputs/graph/mlp.json"

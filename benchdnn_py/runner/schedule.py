@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 from benchdnn_py.core.errors import Skip, UsageError
 from benchdnn_py.core.parallel import CPUS
 from benchdnn_py.core.result import Result
-from benchdnn_py.run.memory import default_limit
-from benchdnn_py.run.messages import Setup
-from benchdnn_py.run.supervisor import Supervisor, Task, setup_of
+from benchdnn_py.runner.memory import default_limit
+from benchdnn_py.runner.messages import Setup
+from benchdnn_py.runner.supervisor import Supervisor, Task, setup_of
 from benchdnn_py.syntax.problem import Problem
 from benchdnn_py.syntax.request import Job
 from benchdnn_py.syntax.settings import RunOptions
@@ -74,7 +74,7 @@ def _run_here(manner: str, tasks: list[Task], supervisor: Supervisor, memory_lim
         return [_without_running(task.job) for task in tasks]
     if manner == "alone":
         return list(supervisor.run(tasks, memory_limit))
-    from benchdnn_py.run.interleave import interleaved
+    from benchdnn_py.runner.interleave import interleaved
 
     return interleaved(tasks, supervisor, memory_limit)
 

@@ -15,9 +15,9 @@ from typing import Any
 from benchdnn_py import __version__
 from benchdnn_py.core.errors import UsageError
 from benchdnn_py.core.result import Build, Result
-from benchdnn_py.run.messages import Setup
-from benchdnn_py.run.schedule import Costs, results
-from benchdnn_py.run.supervisor import Supervisor
+from benchdnn_py.runner.messages import Setup
+from benchdnn_py.runner.schedule import Costs, results
+from benchdnn_py.runner.supervisor import Supervisor
 from benchdnn_py.syntax.request import Job
 from benchdnn_py.syntax.settings import RunOptions
 

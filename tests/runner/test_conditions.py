@@ -4,7 +4,7 @@ from support import jobs, library
 
 from benchdnn_py.dnnl.execution import Execution
 from benchdnn_py.dnnl.primitive import Descriptor, Primitive
-from benchdnn_py.run import conditions
+from benchdnn_py.runner import conditions
 from benchdnn_py.timing.machine import cache_bytes
 
 

@@ -3,7 +3,7 @@
 import os
 import subprocess
 
-from run.faulty import rows_of, start
+from runner.faulty import rows_of, start
 
 PROBLEMS = int(os.environ.get("ENDURANCE_PROBLEMS", 6000))
 VARIANTS = "--alg=relu,abs --attr-post-ops=,add:f32 --tag=abx,axb,aBx8b,aBx16b --ctx-exe=1"

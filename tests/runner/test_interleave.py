@@ -1,4 +1,4 @@
-from run.faulty import finish, rows_of
+from runner.faulty import finish, rows_of
 
 QUICK = "--csv=out.csv --max-ms-per-prb=12"
 

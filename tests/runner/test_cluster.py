@@ -4,7 +4,7 @@ import subprocess
 import sys
 
 import pytest
-from run.faulty import TESTS, finish, rows_of, start, wait_until
+from runner.faulty import TESTS, finish, rows_of, start, wait_until
 
 distributed = pytest.importorskip("distributed")
 

@@ -14,7 +14,7 @@ from typing import Any
 
 from benchdnn_py.core.errors import UsageError
 from benchdnn_py.core.result import Build
-from benchdnn_py.run.messages import Channel, Setup
+from benchdnn_py.runner.messages import Channel, Setup
 
 _START_SECONDS = 120
 # Without these, every block's temporaries go back to the kernel and are faulted in again.
@@ -42,7 +42,7 @@ class Worker:
         with theirs:
             # Its own session keeps Ctrl-C from it: the parent decides when it stops.
             self._process = subprocess.Popen(
-                [sys.executable, "-m", "benchdnn_py.run.worker", str(theirs.fileno())],
+                [sys.executable, "-m", "benchdnn_py.runner.worker", str(theirs.fileno())],
                 env=_MALLOC | dict(environment) | forced,
                 stdin=subprocess.DEVNULL,
                 pass_fds=[theirs.fileno()],

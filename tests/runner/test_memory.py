@@ -3,8 +3,8 @@ import re
 import pytest
 from support import jobs, library
 
-from benchdnn_py.run.execute import execute
-from benchdnn_py.run.memory import default_limit
+from benchdnn_py.runner.execute import execute
+from benchdnn_py.runner.memory import default_limit
 
 MIB = 1 << 20
 

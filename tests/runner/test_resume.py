@@ -1,7 +1,7 @@
 import shutil
 
 import pytest
-from run.faulty import finish, rows_of, start, wait_until
+from runner.faulty import finish, rows_of, start, wait_until
 
 from benchdnn_py.dnnl.library import bundled_path
 

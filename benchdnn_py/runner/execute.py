@@ -12,9 +12,9 @@ from benchdnn_py.core.result import Result
 from benchdnn_py.dnnl.execution import Execution
 from benchdnn_py.dnnl.library import Library, LibraryError
 from benchdnn_py.dnnl.primitive import Descriptor, Primitive
-from benchdnn_py.run import conditions, memory
-from benchdnn_py.run.messages import budget_of
-from benchdnn_py.run.refusal import explain
+from benchdnn_py.runner import conditions, memory
+from benchdnn_py.runner.messages import budget_of
+from benchdnn_py.runner.refusal import explain
 from benchdnn_py.syntax.request import Job
 from benchdnn_py.syntax.settings import Settings
 from benchdnn_py.timing.sample import CallFailed, Timer

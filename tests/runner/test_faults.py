@@ -5,7 +5,7 @@ import subprocess
 
 import psutil
 import pytest
-from run.faulty import COMMAND, finish, rows_of, start, wait_until
+from runner.faulty import COMMAND, finish, rows_of, start, wait_until
 
 
 def outcomes(line, folder):

@@ -14,7 +14,7 @@ from benchdnn_py.core.errors import UsageError
 from benchdnn_py.core.parallel import CPUS  # reads the affinity before OpenMP narrows it
 from benchdnn_py.core.result import Build, Result
 from benchdnn_py.dnnl.library import Library
-from benchdnn_py.run.messages import READY, Channel, Order, Setup, budget_of
+from benchdnn_py.runner.messages import READY, Channel, Order, Setup, budget_of
 from benchdnn_py.timing import machine
 
 _OPENMP = ("OMP_", "GOMP_", "KMP_")
@@ -61,8 +61,8 @@ def serve(parent: Channel) -> None:
     except UsageError as error:
         return parent.send(error)
     parent.send(_describe(library))
-    from benchdnn_py.run.execute import execute
-    from benchdnn_py.run.refusal import library_messages
+    from benchdnn_py.runner.execute import execute
+    from benchdnn_py.runner.refusal import library_messages
     from benchdnn_py.timing.sample import Timer
 
     def give_way() -> None:

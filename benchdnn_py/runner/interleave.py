@@ -11,9 +11,9 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from benchdnn_py.core.result import Result
-from benchdnn_py.run.messages import GO, READY, Order, budget_of
-from benchdnn_py.run.process import Worker, WorkerLost
-from benchdnn_py.run.supervisor import Supervisor, Task, retried, setup_of
+from benchdnn_py.runner.messages import GO, READY, Order, budget_of
+from benchdnn_py.runner.process import Worker, WorkerLost
+from benchdnn_py.runner.supervisor import Supervisor, Task, retried, setup_of
 from benchdnn_py.timing.interval import FEWEST
 from benchdnn_py.timing.rounds import is_precise, merged
 from benchdnn_py.timing.stop import Budget

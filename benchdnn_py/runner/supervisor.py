@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from benchdnn_py.core.errors import UsageError
 from benchdnn_py.core.result import Build, Result
-from benchdnn_py.run.messages import Order, Setup
-from benchdnn_py.run.process import Worker, WorkerLost
+from benchdnn_py.runner.messages import Order, Setup
+from benchdnn_py.runner.process import Worker, WorkerLost
 
 if TYPE_CHECKING:
     from benchdnn_py.syntax.request import Job
