@@ -18,7 +18,11 @@ from benchdnn_py.syntax.options import option
 from benchdnn_py.syntax.values import TEXT
 
 TESTS = Path(__file__).parent.parent
-COMMAND = [sys.executable, "-c", f"import sys; sys.path.append({str(TESTS)!r}); from run import faulty; faulty.main()"]
+COMMAND = [
+    sys.executable,
+    "-c",
+    f"import sys; sys.path.append({str(TESTS)!r}); from runner import faulty; faulty.main()",
+]
 _state = {"is_corrupt": False}
 
 
