@@ -52,6 +52,10 @@ def cases(suite, args, folder):
     if suite in CONV:
         yield suite, ["--conv", *CONV[suite].split()], BATCHES / "conv"
         return
+    if suite not in COUNTS:
+        batch = Path(suite).resolve(strict=True)
+        yield batch.name, [f"--{batch.parent.name}", f"--batch={batch.name}"], batch.parent
+        return
     for driver in args.drivers.split(","):
         rng = random.Random(f"{args.seed} {driver} {suite}")
         count = max(1, round(COUNTS[suite] * args.scale))
@@ -62,15 +66,17 @@ def cases(suite, args, folder):
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("native", type=Path, help="a benchdnn binary")
-    parser.add_argument("suites", nargs="+", choices=[*CONV, *COUNTS])
+    parser.add_argument("suites", nargs="+", help=f"{', '.join([*CONV, *COUNTS])}, or a path DRIVER/BATCH")
     parser.add_argument("--lib", type=Path, help="the library that it links against; the wheel's by default")
     parser.add_argument("--drivers", default=",".join(DRIVERS))
     parser.add_argument("--scale", type=float, default=1, help="multiplies the number of random problems")
     parser.add_argument("--seed", default=secrets.token_hex(2), help="fresh by default")
+    parser.add_argument("--dialect", help="native's release, for a batch whose meaning has changed since")
     parser.add_argument("--api", action="store_true", help="go through the Python API")
     args = parser.parse_args()
     ours = [sys.executable, *(["-c", API] if args.api else ["-m", "benchdnn_py"]), "--no-csv"]
     ours += [f"--lib={args.lib.resolve()}"] if args.lib else []
+    ours += [f"--dialect={args.dialect}"] if args.dialect else []
 
     print(f"seed {args.seed}\n\n| Work | Native s | Ours s | Ratio | Native MiB | Ours MiB | Failed |\n{'| --- ' * 7}|")
     for suite in args.suites:
