@@ -1,4 +1,4 @@
-"""The median and its confidence interval, with no assumption about the distribution."""
+"""The median and its confidence interval. Given enough values, it assumes no distribution."""
 
 import math
 from functools import cache
@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 FEWEST = 6  # the range of fewer values holds their median less than 95% of the time
+FEWEST_IF_NORMAL = 3
 _GROUPS = 12
 
 
@@ -34,6 +35,17 @@ def median_interval(values: ArrayLike) -> Interval | None:
     medians = sorted(map(median, np.array_split(values, _GROUPS)) if len(values) >= 2 * _GROUPS else values.tolist())
     outside, centre = _outside(len(medians)), median(values)
     return Interval(min(medians[outside], centre), centre, max(medians[-1 - outside], centre))
+
+
+def normal_interval(values: ArrayLike) -> Interval | None:
+    """Student's 95% interval, for values too few for the other. It takes them to be normal."""
+    values = np.asarray(values, float)
+    if len(values) < FEWEST_IF_NORMAL:
+        return None
+    from scipy.special import stdtrit
+
+    mean, reach = values.mean(), stdtrit(len(values) - 1, 0.975) * values.std(ddof=1) / math.sqrt(len(values))
+    return Interval(float(max(mean - reach, 0)), median(values), float(mean + reach))
 
 
 def median(values: ArrayLike) -> float:

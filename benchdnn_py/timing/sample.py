@@ -11,7 +11,7 @@ import numpy as np
 
 from benchdnn_py.core.plan import Array
 from benchdnn_py.core.result import Timing
-from benchdnn_py.timing.interval import FEWEST, median, median_interval
+from benchdnn_py.timing.interval import FEWEST, FEWEST_IF_NORMAL, Interval, median, median_interval, normal_interval
 from benchdnn_py.timing.machine import core_waits_ns
 from benchdnn_py.timing.stop import Budget, stop_reason
 
@@ -20,7 +20,7 @@ _FIRST_LOOK_MS = 40  # over a shorter span a steady reading says little
 _LOOKS_GROW = 1.5
 _WARM_UP_MS = 5
 _TURN_MS = 10
-_LONG_MS = 50  # a run this long hardly feels what another process left in the caches
+_LONG_MS = 50  # a run this long averages over interrupts, and hardly feels what another process left in the caches
 _STARVED = 0.1  # the share of the time that a thread may wait for a core
 
 
@@ -50,7 +50,7 @@ class Timer:
 
     def summarise(self, samples_ms: Sequence[float] | Array, reason: str = "runs") -> Timing:
         values = np.asarray(samples_ms, float)
-        centre, interval = median(values), median_interval(values)
+        centre, interval = median(values), _interval(values)
         return Timing(
             *(float(values.min()), centre, float(values.mean()), float(values.max()), len(values)),
             ci_low_ms=interval.low if interval else None,
@@ -116,16 +116,22 @@ def _overhead_ns(idle: Call) -> int:
     return min(samples)
 
 
+def _interval(samples_ms: Array) -> Interval | None:
+    return median_interval(samples_ms) or normal_interval(samples_ms)
+
+
 def _alone(loop: _Loop, budget: Budget) -> str:
     if budget.warms_up:
         loop.warm_up(min(_WARM_UP_MS, budget.limit_ms / 10))
     if budget.runs:
         loop.sample(budget.runs, 0)
         return "runs"
-    loop.sample(FEWEST, min(_FIRST_LOOK_MS, budget.limit_ms))
+    loop.sample(FEWEST_IF_NORMAL, min(_FIRST_LOOK_MS, budget.limit_ms))
+    if len(loop) < FEWEST and loop.fastest_ms < _LONG_MS:
+        loop.sample(FEWEST - len(loop), 0)
     spreads: list[float] = []
     while True:
-        if interval := median_interval(loop.samples_ms):
+        if interval := _interval(loop.samples_ms):
             spreads.append(interval.spread)
         if reason := stop_reason(spreads, loop.spent_ms, budget):
             return reason

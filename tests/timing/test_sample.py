@@ -52,9 +52,16 @@ def test_no_precision_uses_all_the_time(taking):
 
 
 def test_too_few_runs_give_no_interval(taking):
-    assert Timer(Budget(10)).measure(taking([100])).ci_low_ms == 100
-    timing = Timer(Budget(10, runs=5)).measure(taking([100]))
-    assert (timing.samples, timing.ci_low_ms, timing.noisy) == (5, None, True)
+    timing = Timer(Budget(10, runs=2)).measure(taking([100]))
+    assert (timing.samples, timing.ci_low_ms, timing.noisy) == (2, None, True)
+
+
+def test_only_a_long_kernel_makes_do_with_three_runs(taking):
+    assert Timer(Budget(10)).measure(taking([40])).samples == 6
+    timing = Timer(Budget(10)).measure(taking([100, 101, 103]))
+    expected = stats.ttest_1samp([100, 101, 103], 0).confidence_interval(0.95)
+    assert (timing.samples, timing.median_ms) == (3, 101)
+    assert (timing.ci_low_ms, timing.ci_high_ms) == pytest.approx(tuple(expected))
 
 
 def test_a_steady_kernel_that_waits_for_its_core_is_flagged(taking, monkeypatch):
