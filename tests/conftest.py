@@ -3,6 +3,7 @@ import os
 # As in a checking worker: spinning threads would starve the tests that run beside these.
 os.environ.setdefault("OMP_WAIT_POLICY", "passive")
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+os.environ.pop("PYTHONUNBUFFERED", None)  # containers often set it, and it would hide output that is never flushed
 
 from hypothesis import HealthCheck, settings
 

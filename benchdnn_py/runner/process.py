@@ -33,6 +33,7 @@ class Worker:
     def __init__(self, environment: Mapping[str, str]) -> None:
         forced = {
             "OPENBLAS_NUM_THREADS": "1",  # core/parallel.py spreads the blocks
+            "PYTHONUNBUFFERED": "1",  # also C's stdout: oneDNN does not flush all messages, and workers are killed
             "PYTHONSAFEPATH": "1",  # it finds exactly the modules that this process does
             "PYTHONPATH": os.pathsep.join(path or os.getcwd() for path in sys.path),
         }

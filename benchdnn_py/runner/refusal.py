@@ -45,7 +45,7 @@ def explain(library: Library, problem: Problem, plan: Plan, error: LibraryError)
 def library_messages(library: Library, problem: Problem) -> str:
     """Why the library says it refuses the problem, in a process where ONEDNN_VERBOSE asks for that."""
     with tempfile.TemporaryFile() as capture:
-        os.dup2(capture.fileno(), 1)  # it prints from C, and flushes each line
+        os.dup2(capture.fileno(), 1)  # it prints from C
         _is_accepted(library, problem)
         capture.seek(0)
         found = _MESSAGE.findall(capture.read().decode(errors="replace"))
