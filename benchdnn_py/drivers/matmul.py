@@ -9,7 +9,7 @@ from benchdnn_py.core.dtypes import DTYPES, is_integer
 from benchdnn_py.core.errors import Skip, UsageError
 from benchdnn_py.core.fills import product_fills
 from benchdnn_py.core.operands import masked
-from benchdnn_py.core.plan import Block, Call, Dims, Fill, Plan, Region, Sparse, Tensor, present
+from benchdnn_py.core.plan import Block, Call, Dims, Plan, Region, Sparse, Tensor, present
 from benchdnn_py.core.tags import ANY
 from benchdnn_py.drivers.weighted import strided, types
 from benchdnn_py.reference import matmul, sparse
@@ -97,9 +97,6 @@ class Matmul(Problem):
         if any(self.encoding):
             if self.encoding[2] or all(self.encoding[:2]) or len(dst_dims) > 2 or dst_mask or not src.size * wei.size:
                 raise Skip("only one input can be sparse, in a 2-D product of known sizes other than 0")
-            if wdt == "f16" and self.encoding[1]:
-                # This kernel keeps its running sums in the destination, where only small whole numbers stay exact.
-                src, wei = (each._replace(fill=Fill.within(1)) for each in (src, wei))
             src, wei = _encoded(src, self.encoding[0]), _encoded(wei, self.encoding[1])
             reference, split = partial(_sparse, src=src, wei=wei), ()
         return Plan(
