@@ -97,3 +97,8 @@ def test_a_plain_check_loads_no_heavy_module(tmp_path):
 def test_the_worker_can_open_the_library_before_numpy():
     code = "import sys, benchdnn_py.runner.worker; sys.exit('numpy' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_a_type_that_the_cpu_lacks_is_the_first_reason(tmp_path):
+    done = cli("--no-csv --isa=avx2 --rnn --prop=BWD_DW --cfg=bf16 --tag=abc:abcde:abc mb2sic16", tmp_path)
+    assert "0:SKIPPED (this CPU, at avx2, lacks bf16)" in done.stdout

@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 from functools import partial
 
-from benchdnn_py.core.attr import DYNAMIC
+from benchdnn_py.core.attr import DYNAMIC, SINGLE_VALUED
 from benchdnn_py.core.dtypes import DTYPES, is_integer
 from benchdnn_py.core.errors import Skip, UsageError
 from benchdnn_py.core.fills import product_fills
@@ -161,7 +161,7 @@ class Matmul(Problem):
             f"oneDNN has no CPU kernel for {sdt}:{wdt}:{ddt}": (is_integer(sdt) and not is_integer(wdt))
             or (is_integer(ddt) and not is_integer(wdt)),
             "on CPU the destination's scale is a single value, or dynamic": any(
-                quant.arg == "dst" and quant.policy not in ("common", *DYNAMIC) for quant in attr.scales
+                quant.arg == "dst" and quant.policy not in (*SINGLE_VALUED, *DYNAMIC) for quant in attr.scales
             ),
         }
         return next((reason for reason, applies in limits.items() if applies), None)

@@ -27,7 +27,7 @@ _MOST_MESSAGES = 3
 
 def explain(library: Library, problem: Problem, plan: Plan, error: LibraryError) -> Result:
     """A refusal with a documented cause is a skip. Any other is a failure, and names the options that provoke it."""
-    if reason := plan.gap or missing_type(library, plan) or _sum_limit(plan):
+    if reason := missing_type(library, plan) or plan.gap or _sum_limit(plan):
         return Result("SKIPPED", reason)
     culprits = [text for text, simpler in _without_one_option(problem) if _is_accepted(library, simpler)]
     cause = (

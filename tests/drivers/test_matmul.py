@@ -170,3 +170,8 @@ def test_a_skip_says_why(line, reason):
     result = result_of(line)
     assert result.status == "SKIPPED"
     assert reason in result.reason
+
+
+@pytest.mark.parametrize(("policy", "is_limit"), [("common:2", False), ("host_scalar:2", False), ("per_oc", True)])
+def test_only_a_varying_scale_of_the_destination_excuses_a_refusal(policy, is_limit):
+    assert bool(plan_of(f"--matmul --attr-scales=dst:{policy} 4x8:8x4").gap) == is_limit
