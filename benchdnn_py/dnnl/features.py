@@ -5,21 +5,24 @@ from functools import cache
 
 from benchdnn_py.core.attr import DYNAMIC, NO_ATTR, Attr, Binary
 from benchdnn_py.core.errors import Skip
+from benchdnn_py.core.operands import quant_mask
 from benchdnn_py.core.plan import Plan, Tensor
 from benchdnn_py.dnnl.layout import describe
 from benchdnn_py.dnnl.library import Library, LibraryError
 
 _FIRST_IN = {
-    **dict.fromkeys(("CSR encoding", "diff_weights_overwrite"), (3, 1)),
+    **dict.fromkeys(("CSR encoding", "diff_weights_overwrite", "a scale for each channel of a group"), (3, 1)),
     "group normalization": (3, 3),
     **dict.fromkeys(("f8_e5m2", "f8_e4m3", "typed or grouped quantization", "weight decompression"), (3, 4)),
     **dict.fromkeys(("--attr-acc-mode", "--attr-deterministic", "--ss_dt", "packed encoding"), (3, 4)),
     **dict.fromkeys(("s4", "u4", "a post-op on layer normalization"), (3, 5)),
     **dict.fromkeys(("e8m0", "--attr-dropout", "--attr-rounding-mode", "COO encoding"), (3, 6)),
+    **dict.fromkeys(("a product of integers with u8 weights", "a source scale that varies"), (3, 6)),
     **dict.fromkeys(("f4_e2m1", "f4_e3m0", "select"), (3, 7)),
     **dict.fromkeys(("RMS normalization", "the select post-op"), (3, 9)),
     **dict.fromkeys(("a host scalar", "--attr-precomputed-reductions"), (3, 10)),
     **dict.fromkeys(("s64", "a dynamic scale", "dropout with an offset, host scalars or no mask"), (3, 11)),
+    "a source scale for each row": (3, 13),
     "SOFTMAX_INF_AS_ZERO": (3, 13),  # its enumerator is private, and known for this release only
 }
 _NOWHERE = {
@@ -34,7 +37,8 @@ def require_features(library: Library, plan: Plan) -> None:
     for tensor in plan.tensors.values():
         if tensor.tag.endswith("_s8s8"):
             raise Skip(f"{tensor.tag} carries compensation, which the public API cannot ask for")
-    for feature in (*plan.needs, *_types(plan), *(() if plan.attr == NO_ATTR else _attribute_features(plan.attr))):
+    of_attributes = () if plan.attr == NO_ATTR else (*_attribute_features(plan.attr), *_scale_features(plan))
+    for feature in (*plan.needs, *_types(plan), *of_attributes):
         if (first := _FIRST_IN[feature] if feature in plan.needs else _FIRST_IN.get(feature, (3, 0))) > library.version:
             raise Skip(f"{feature} needs oneDNN {first[0]}.{first[1]}, and this is {library.version_text}")
         if feature in _NOWHERE:
@@ -65,6 +69,16 @@ def _attribute_features(attr: Attr) -> Iterator[str]:
         "--attr-deterministic": attr.deterministic,
     }
     return (feature for feature, is_used in used.items() if is_used)
+
+
+def _scale_features(plan: Plan) -> Iterator[str]:
+    function = plan.call.function
+    for quant in plan.attr.scales:
+        if quant.arg == "src" and function == "matmul" and (mask := quant_mask(quant, plan)):
+            is_by_rows = mask == 1 << len(plan.writes[0].dims) - 2
+            yield "a source scale for each row" if is_by_rows else "a source scale that varies"
+        elif quant.arg == "wei" and function.endswith("convolution_forward") and quant_mask(quant, plan) == 3:
+            yield "a scale for each channel of a group"
 
 
 def missing_type(library: Library, plan: Plan) -> str | None:

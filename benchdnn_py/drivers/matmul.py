@@ -108,7 +108,8 @@ class Matmul(Problem):
             flops=2 * math.prod(dst_dims) * src_dims[-1],
             split=split,
             block_size=block_size,
-            needs=tuple(_FEATURES[each.name] for each in self.encoding if each),
+            needs=tuple(_FEATURES[each.name] for each in self.encoding if each)
+            + ("a product of integers with u8 weights",) * (is_integer(sdt) and wdt == "u8"),
             gap=self._gap,
         )
 
