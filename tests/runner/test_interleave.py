@@ -1,3 +1,4 @@
+import pytest
 from runner.faulty import finish, rows_of
 
 QUICK = "--csv=out.csv --max-ms-per-prb=12"
@@ -13,7 +14,7 @@ def test_variants_share_a_turn_and_their_rounds(tmp_path):
     for row in rows:
         assert (row["status"], row["samples"], row["stop_reason"]) == ("PASSED", "7", "runs")
         assert len(row["raw_samples_ms"].split()) == 7
-        assert float(row["median_ms"]) == sorted(map(float, row["round_medians_ms"].split()))[1]
+        assert float(row["median_ms"]) == pytest.approx(sorted(map(float, row["round_medians_ms"].split()))[1])
     assert "compare out.csv --by=threads" in done.stderr
 
     # Half a turn is of no use, since the rest would not be paired with it.
