@@ -15,7 +15,8 @@ from benchdnn_py.dnnl.library import Handle, Library
 from benchdnn_py.reference.rounding import numpy_type
 
 _GUARD = b"\x5a" * 256
-_PAGE = 4096  # benchdnn aligns at least this far, and alignment moves timings
+_PAGE = 4096
+_HUGE_PAGE = 2 << 20  # benchdnn aligns to it. A large reorder that is aligned less can read a third slower
 _COPY_BLOCK = 1 << 18
 
 
@@ -29,8 +30,9 @@ class Buffer:
 
     def _guarded_bytes(self) -> Array:
         guard, size, ffi = len(_GUARD), self.layout.nbytes, self._library.ffi
-        storage = np.empty(size + 2 * guard + _PAGE, np.uint8)
-        start = guard + -(int(ffi.cast("uintptr_t", ffi.from_buffer(storage))) + guard) % _PAGE
+        alignment = _HUGE_PAGE if size >= _HUGE_PAGE // 2 else _PAGE
+        storage = np.empty(size + 2 * guard + alignment, np.uint8)
+        start = guard + -(int(ffi.cast("uintptr_t", ffi.from_buffer(storage))) + guard) % alignment
         self._guards = storage.data[start - guard : start], storage.data[start + size : start + size + guard]
         self._guards[0][:] = self._guards[1][:] = _GUARD
         return storage[start : start + size]

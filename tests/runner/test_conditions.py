@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from support import jobs, library
+from support import jobs, library, plan_of
 
 from benchdnn_py.dnnl.execution import Execution
 from benchdnn_py.dnnl.primitive import Descriptor, Primitive
@@ -68,3 +68,8 @@ def test_cold_arguments_come_round_only_after_the_caches_are_filled(monkeypatch,
     assert {name: len(set(pointers)) for name, pointers in seen.items()} == dict.fromkeys(cold, runs)
     assert library().ffi.buffer(seen["wei"][-1], 128 * 128 * 4)[:] == execution.buffers["wei"].bytes.tobytes()
     assert execution.call() == 0
+
+
+def test_large_buffers_are_aligned_as_benchdnns_are():
+    execution = Execution(Primitive(Descriptor(library(), plan_of("--eltwise --alg=relu 512x1024"))))
+    assert [buffer.bytes.ctypes.data % (2 << 20) for buffer in execution.buffers.values()] == [0, 0]
