@@ -56,7 +56,10 @@ class Negotiator:
 
 
 def is_slow(choice: Choice) -> bool:
-    return Result("PASSED", impl=choice.primitive.descriptor.impl).is_reference_kernel
+    """Two kernels for channels-first data are scalar loops too, and cost more than the reorders around a fast one."""
+    impl = choice.primitive.descriptor.impl
+    is_scalar = impl.startswith("simple_nchw") or (impl.startswith("ncsp_bnorm") and choice.problem.attr.post_ops)
+    return bool(is_scalar) or Result("PASSED", impl=impl).is_reference_kernel
 
 
 def _proposals(problem: Any, tags: Tags) -> Iterator[dict[str, Any]]:

@@ -192,3 +192,11 @@ def test_external_data_is_read_only_from_the_models_folder(tmp_path, location):
     else:
         with pytest.raises(UsageError, match="is damaged" if location == "short" else "cannot read its external data"):
             jobs(f"--model {path}")
+
+
+@pytest.mark.parametrize("name", ["relu_max_pool", "batch_norm_relu"])
+def test_no_layer_settles_for_a_scalar_kernel(tmp_path, name):
+    cli(f"--csv=out.csv --isa=avx2 --model inputs/fused/{name}.onnxtxt", tmp_path)
+    with (tmp_path / "out.csv").open() as file:
+        (impl,) = [row["impl"] for row in csv.DictReader(file) if row["driver"] in ("pool", "bnorm")]
+    assert "jit" in impl
