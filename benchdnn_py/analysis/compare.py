@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+import scipy  # its submodules load at first use, and stats takes 0.7 s
 
 from benchdnn_py.analysis import matching, ratios
 from benchdnn_py.analysis.columns import CASE, ENVIRONMENT, FAILING, MACHINE, PASSING, SETTINGS
@@ -205,4 +205,4 @@ def geometric_means(table: pd.DataFrame) -> "pd.Series[float]":
     """Each variant's, over the problems that were timed on the most variants. A model's layers do not count again."""
     timed = table[table["ratio"].notna() & (table["layer"] == "")]
     counts = timed.groupby(["problem", "setup"])["variant"].transform("nunique")
-    return timed[counts == counts.max()].groupby("variant", sort=False)["ratio"].agg(stats.gmean)
+    return timed[counts == counts.max()].groupby("variant", sort=False)["ratio"].agg(scipy.stats.gmean)

@@ -1,11 +1,12 @@
 """How far two timings differ, and how surely. Times are logarithms here, so a difference is a ratio."""
 
 import math
+from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+import scipy  # its submodules load at first use, and stats takes 0.7 s
 
 from benchdnn_py.core.plan import Array
 
@@ -17,7 +18,7 @@ _TRIMMED = 0.2  # of the rounds, at each end
 _RESOLUTION = 0.001  # rounds that agree to the clock's last digit do not prove an exact ratio
 _FEWEST_FOR_SCATTER = 5
 _LUCK_MS, _MOST_LUCK = 0.0005, 0.07  # where a process's data fall in the caches is worth microseconds
-_Z = stats.norm.isf(ALPHA / 2)
+_Z = NormalDist().inv_cdf(1 - ALPHA / 2)
 
 
 class Effect(NamedTuple):
@@ -50,7 +51,7 @@ def interleaved(differences: Array) -> Effect:
     cut = int(_TRIMMED * rounds)
     kept = np.sort(differences)[cut : rounds - cut]
     winsorised = np.clip(differences, kept[0], kept[-1])
-    error = math.sqrt(winsorised.var() * rounds / (len(kept) * (len(kept) - 1)))  # Yuen's, as in stats.ttest_ind
+    error = math.sqrt(winsorised.var() * rounds / (len(kept) * (len(kept) - 1)))  # Yuen's, as in ttest_ind
     return Effect(kept.mean(), math.hypot(error, _RESOLUTION), len(kept) - 1)
 
 
@@ -82,7 +83,7 @@ def _scatter(values: Array) -> float:
         return overall
     # Gaps between pairs, unlike distances from the median, stay small when half the problems really changed.
     gaps = [np.abs(values - np.roll(values, lag)) for lag in range(1, min(len(values), 32))]
-    return max(overall, float(np.quantile(gaps, 0.25) / (math.sqrt(2) * stats.norm.ppf(0.625))))
+    return max(overall, float(np.quantile(gaps, 0.25) / (math.sqrt(2) * scipy.stats.norm.ppf(0.625))))
 
 
 def judge(effects: pd.DataFrame, threshold: float) -> pd.DataFrame:
@@ -90,8 +91,8 @@ def judge(effects: pd.DataFrame, threshold: float) -> pd.DataFrame:
     value, error, freedom, drift = (effects[name].to_numpy(float) for name in Effect._fields)
     low, high = value - np.maximum(drift, 0), value - np.minimum(drift, 0)
     distance = np.maximum(np.maximum(low, -high), 0)
-    adjusted = stats.false_discovery_control(np.minimum(2 * stats.t.sf(distance / error, freedom), 1))
-    reach = stats.t.isf(ALPHA / 2, freedom) * error
+    adjusted = scipy.stats.false_discovery_control(np.minimum(2 * scipy.stats.t.sf(distance / error, freedom), 1))
+    reach = scipy.stats.t.isf(ALPHA / 2, freedom) * error
     limit, is_significant = math.log1p(threshold), adjusted < ALPHA
     verdict = np.select(
         [

@@ -1,10 +1,11 @@
 """Finds where a series of log times moved to a new level."""
 
 import math
+from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
-from scipy import ndimage, stats
+import scipy  # its submodules load at first use, and stats takes 0.7 s
 
 from benchdnn_py.analysis.ratios import SCATTER
 from benchdnn_py.core.plan import Array
@@ -13,7 +14,8 @@ _WINDOW, _SHORT_WINDOW = 8, 3  # runs on each side of a step; the short one find
 _SIGMAS = 5.0
 _MEDIAN_ERROR = math.sqrt(math.pi / 2)  # against the mean's
 _PRIOR_RUNS = 4
-_NORMAL_GAPS = {share: math.sqrt(2) * stats.halfnorm.ppf(share) for share in (0.5, 0.8)}  # quantiles at unit noise
+# Quantiles of the gap between two runs, at unit noise.
+_NORMAL_GAPS = {share: NormalDist(sigma=math.sqrt(2)).inv_cdf((1 + share) / 2) for share in (0.5, 0.8)}
 
 
 class Step(NamedTuple):
@@ -26,7 +28,7 @@ def find_steps(times: Array, least: float) -> list[Step]:
     if len(times) < 2:
         return []
     noise = _noise(times)
-    smooth = ndimage.median_filter(times, 3, mode="nearest")
+    smooth = scipy.ndimage.median_filter(times, 3, mode="nearest")
     if len(times) > 2 * _WINDOW:  # in a long series, an odd first run is a stray like any other
         smooth[0] = smooth[1]
     positions, segments = [], [(0, len(times))]

@@ -56,6 +56,7 @@ import sys, pathlib, benchdnn_py
 assert not {"numpy", "pandas"} & set(sys.modules)
 assert benchdnn_py.run("conv ic1ih1oc1kh1")["status"][0] == "PASSED"
 assert benchdnn_py.verify("matmul 1x1:1x1", arrays={"src": [[3]]}).status == "PASSED"
+assert "scipy.stats" not in sys.modules
 assert callable(benchdnn_py.run) and "libdnnl" not in pathlib.Path("/proc/self/maps").read_text()
 """
     subprocess.run([sys.executable, "-c", script], check=True)
