@@ -38,14 +38,15 @@ def median_interval(values: ArrayLike) -> Interval | None:
 
 
 def normal_interval(values: ArrayLike) -> Interval | None:
-    """Student's 95% interval, for values too few for the other. It takes them to be normal."""
-    values = np.asarray(values, float)
-    if len(values) < FEWEST_IF_NORMAL:
+    """Student's 95% interval, for values too few for the other. It takes their logarithms to be normal."""
+    logs = np.log(values)
+    if len(logs) < FEWEST_IF_NORMAL:
         return None
     from scipy.special import stdtrit
 
-    mean, reach = values.mean(), stdtrit(len(values) - 1, 0.975) * values.std(ddof=1) / math.sqrt(len(values))
-    return Interval(float(max(mean - reach, 0)), median(values), float(mean + reach))
+    mean, reach = logs.mean(), stdtrit(len(logs) - 1, 0.975) * logs.std(ddof=1) / math.sqrt(len(logs))
+    centre = median(values)
+    return Interval(min(math.exp(mean - reach), centre), centre, max(math.exp(mean + reach), centre))
 
 
 def median(values: ArrayLike) -> float:

@@ -59,7 +59,7 @@ def test_too_few_runs_give_no_interval(taking):
 def test_only_a_long_kernel_makes_do_with_three_runs(taking):
     assert Timer(Budget(10)).measure(taking([40])).samples == 6
     timing = Timer(Budget(10)).measure(taking([100, 101, 103]))
-    expected = stats.ttest_1samp([100, 101, 103], 0).confidence_interval(0.95)
+    expected = np.exp(stats.ttest_1samp(np.log([100, 101, 103]), 0).confidence_interval(0.95))
     assert (timing.samples, timing.median_ms) == (3, 101)
     assert (timing.ci_low_ms, timing.ci_high_ms) == pytest.approx(tuple(expected))
 
