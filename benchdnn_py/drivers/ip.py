@@ -54,8 +54,8 @@ class Ip(Weighted):
         lambda layer, mb: layer._replace(mb=mb),
     )
     examples = (
-        "mb5ic48oc20",
-        "--dir=FWD_I --dt=u8:s8:u8 --attr-scales=wei:per_oc --attr-post-ops=sum+relu mb4ic16ih3oc17",
+        "mb5ic16ih3oc20",
+        "--dir=FWD_I --dt=u8:s8:u8 --attr-scales=wei:per_oc --attr-post-ops=sum+relu mb4ic144oc17",
         "--dir=BWD_D --stag=axb mb3ic8iw5oc19",
         "--dir=BWD_WB mb9ic5id2oc17",
     )
