@@ -3,6 +3,8 @@ import os
 # As in a checking worker: spinning threads would starve the tests that run beside these.
 os.environ.setdefault("OMP_WAIT_POLICY", "passive")
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+# The tests expect the library to be right, and docs/library-faults.md knows its faults only up to here.
+os.environ.setdefault("ONEDNN_MAX_CPU_ISA", "AVX512_CORE_BF16")
 os.environ.pop("PYTHONUNBUFFERED", None)  # containers often set it, and it would hide output that is never flushed
 
 from hypothesis import HealthCheck, settings
