@@ -99,6 +99,9 @@ class Matmul(Problem):
                 raise Skip("only one input can be sparse, in a 2-D product of known sizes other than 0")
             src, wei = _encoded(src, self.encoding[0]), _encoded(wei, self.encoding[1])
             reference, split = partial(_sparse, src=src, wei=wei), ()
+        needs = [_FEATURES[each.name] for each in self.encoding if each]
+        if is_integer(sdt) and wdt == "u8":
+            needs.append("a product of integers with u8 weights")
         return Plan(
             Call("matmul", (src, wei, bia, dst)),
             present(src, wei, bia),
@@ -108,8 +111,7 @@ class Matmul(Problem):
             flops=2 * math.prod(dst_dims) * src_dims[-1],
             split=split,
             block_size=block_size,
-            needs=tuple(_FEATURES[each.name] for each in self.encoding if each)
-            + ("a product of integers with u8 weights",) * (is_integer(sdt) and wdt == "u8"),
+            needs=tuple(needs),
             gap=self._gap,
         )
 

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from support import jobs, library, plan_of
+from support import jobs, library
 
 from benchdnn_py.dnnl.execution import Execution
 from benchdnn_py.dnnl.primitive import Descriptor, Primitive
@@ -71,5 +71,5 @@ def test_cold_arguments_come_round_only_after_the_caches_are_filled(monkeypatch,
 
 
 def test_large_buffers_are_aligned_as_benchdnns_are():
-    execution = Execution(Primitive(Descriptor(library(), plan_of("--eltwise --alg=relu 512x1024"))))
+    execution, _ = prepared("--eltwise --alg=relu 512x1024")
     assert [buffer.bytes.ctypes.data % (2 << 20) for buffer in execution.buffers.values()] == [0, 0]
