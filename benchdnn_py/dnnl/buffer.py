@@ -9,14 +9,13 @@ from benchdnn_py.core import parallel
 from benchdnn_py.core.dtypes import is_integer
 from benchdnn_py.core.plan import Array, Dims, Region, Tensor
 from benchdnn_py.core.regions import regions
+from benchdnn_py.dnnl.alignment import aligned_bytes
 from benchdnn_py.dnnl.arguments import argument_number
 from benchdnn_py.dnnl.layout import Layout, describe, is_addressable, layout_of
 from benchdnn_py.dnnl.library import Handle, Library
 from benchdnn_py.reference.rounding import numpy_type
 
 _GUARD = b"\x5a" * 256
-_PAGE = 4096
-_HUGE_PAGE = 2 << 20  # benchdnn aligns to it. A large reorder that is aligned less can read a third slower
 _COPY_BLOCK = 1 << 18
 
 
@@ -29,13 +28,11 @@ class Buffer:
         self.memory = self._bind(library.ffi.from_buffer(self.bytes))
 
     def _guarded_bytes(self) -> Array:
-        guard, size, ffi = len(_GUARD), self.layout.nbytes, self._library.ffi
-        alignment = _HUGE_PAGE if size >= _HUGE_PAGE // 2 else _PAGE
-        storage = np.empty(size + 2 * guard + alignment, np.uint8)
-        start = guard + -(int(ffi.cast("uintptr_t", ffi.from_buffer(storage))) + guard) % alignment
-        self._guards = storage.data[start - guard : start], storage.data[start + size : start + size + guard]
+        guard = len(_GUARD)
+        storage = aligned_bytes(self.layout.nbytes, guard)
+        self._guards = storage.data[:guard], storage.data[-guard:]
         self._guards[0][:] = self._guards[1][:] = _GUARD
-        return storage[start : start + size]
+        return storage[guard:-guard]
 
     def _bind(self, pointer: Handle) -> Handle:
         return self._library.create("memory", "memory_create", self.md, self._library.engine, pointer)

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from benchdnn_py.core.plan import Array
+from benchdnn_py.dnnl.alignment import aligned_bytes, rounded_up
 
 _LINE = 64
-_PAGE = 4096
 
 
 @dataclass(eq=False)
@@ -22,7 +22,7 @@ class Storage:
 
     @property
     def end(self) -> int:
-        return self.offset + -(-self.nbytes // _LINE) * _LINE
+        return self.offset + rounded_up(self.nbytes, _LINE)
 
 
 def lay_out(storages: Sequence[Storage], *, reuse: bool = True) -> int:
@@ -40,7 +40,7 @@ def lay_out(storages: Sequence[Storage], *, reuse: bool = True) -> int:
 
 
 def allocate(nbytes: int) -> Array:
-    """Zeroed bytes that start a page."""
-    block = np.zeros(nbytes + _PAGE, np.uint8)
-    start = -block.ctypes.data % _PAGE
-    return block[start : start + nbytes]
+    """Zeroed, as the padding of blocked layouts must be."""
+    block = aligned_bytes(nbytes)
+    block.fill(0)
+    return block

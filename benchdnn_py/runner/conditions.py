@@ -9,6 +9,7 @@ import numpy as np
 from benchdnn_py.check.verdict import load
 from benchdnn_py.core.dtypes import is_integer
 from benchdnn_py.core.plan import Array, Fill, Plan
+from benchdnn_py.dnnl.alignment import PAGE, aligned_bytes, alignment, rounded_up
 from benchdnn_py.dnnl.buffer import Buffer
 from benchdnn_py.dnnl.execution import Execution
 from benchdnn_py.dnnl.primitive import Primitive
@@ -16,7 +17,6 @@ from benchdnn_py.syntax.settings import ColdCache
 from benchdnn_py.timing.machine import cache_bytes
 from benchdnn_py.timing.sample import Call
 
-_PAGE = 4096
 _TIMES_THE_CACHES = 3
 _MOST_RUNS_UNRESTORED = 1024
 _PROBE_SECONDS = 0.01
@@ -25,8 +25,8 @@ _PROBE_SECONDS = 0.01
 def extra_bytes(primitive: Primitive, cold_cache: ColdCache) -> int:
     """The memory that `preparation` takes, at most."""
     saved = sum(primitive.slots[name].layout.nbytes for name in _fed_back(primitive))
-    cold = sum(primitive.slots[name].layout.nbytes for name in cold_arguments(primitive, cold_cache))
-    return saved + (cold and cold + _pool_bytes(cold_cache))
+    cold = [primitive.slots[name].layout.nbytes for name in cold_arguments(primitive, cold_cache)]
+    return saved + _copies(cold, cold_cache) * sum(map(_stride, cold))
 
 
 def cold_arguments(primitive: Primitive, cold_cache: ColdCache) -> list[str]:
@@ -57,7 +57,7 @@ def preparation(primitive: Primitive, execution: Execution, cold_cache: ColdCach
     if not saved and not cold:
         return None
     period = _runs_before_drift(execution, list(saved)) if saved else 1
-    copies = -(-_pool_bytes(cold_cache) // sum(map(_padded_bytes, cold))) if cold else 1
+    copies = _copies([len(buffer.bytes) for buffer in cold], cold_cache)
     # In a random order, so that no prefetcher runs ahead into the next copy.
     order = np.random.default_rng(0).permutation(copies)
     pools = {buffer: _pool(buffer, order) for buffer in cold}
@@ -111,18 +111,17 @@ def _is_denormal(sizes: Array) -> Array:
     return (sizes > 0) & (sizes < np.finfo(np.float32).tiny)
 
 
-def _pool_bytes(cold_cache: ColdCache) -> int:
-    return _TIMES_THE_CACHES * cache_bytes() + cold_cache.tlb_bytes
+def _copies(sizes: Sequence[int], cold_cache: ColdCache) -> int:
+    pool_bytes = _TIMES_THE_CACHES * cache_bytes() + cold_cache.tlb_bytes
+    return -(-pool_bytes // sum(rounded_up(size, PAGE) for size in sizes)) if sizes else 1
 
 
-def _padded_bytes(buffer: Buffer) -> int:
-    return -(-len(buffer.bytes) // _PAGE) * _PAGE
+def _stride(nbytes: int) -> int:
+    return rounded_up(nbytes, alignment(nbytes))
 
 
 def _pool(buffer: Buffer, order: Array) -> Array:
     """A copy of the buffer in each row, written in the order of use so that the first have left the caches."""
-    size = len(order) * _padded_bytes(buffer)
-    storage = np.empty(size + _PAGE, np.uint8)
-    pool = storage[-storage.ctypes.data % _PAGE :][:size].reshape(len(order), -1)
+    pool = aligned_bytes(len(order) * _stride(len(buffer.bytes))).reshape(len(order), -1)
     pool[order, : len(buffer.bytes)] = buffer.bytes
     return pool
