@@ -15,6 +15,7 @@ from benchdnn_py.core.resources import BATCHES
 
 KERNELS = (
     "--eltwise --alg=relu 16x256",
+    "--eltwise --alg=relu 32x512",
     "--conv ic16ih8oc16kh3",
     "--softmax 32x512",
     "--matmul 64x128:128x128",

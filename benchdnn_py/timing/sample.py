@@ -21,6 +21,9 @@ _LOOKS_GROW = 1.5
 _WARM_UP_MS = 5
 _TURN_MS = 10
 _LONG_MS = 50  # a run this long averages over interrupts, and hardly feels what another process left in the caches
+_FEW_RUNS_MS = 20  # from here on, each run spans several of the scheduler's ticks, and runs scatter normally
+_AS_FAST = 1.01
+_IDLE_CALLS = 40
 _STARVED = 0.1  # the share of the time that a thread may wait for a core
 
 
@@ -39,7 +42,7 @@ class Timer:
     ) -> Timing:
         """`before` runs untimed ahead of each call. `idle` costs what calling costs, and is taken off."""
         budget = self.budget._replace(limit_ms=min(limit_ms, self.budget.limit_ms))
-        loop = _Loop(call, before, _overhead_ns(idle) if idle else 0)
+        loop = _Loop(call, before, idle)
         gc.disable()
         try:
             reason = _in_turns(loop, budget, self._give_way) if self._give_way else _alone(loop, budget)
@@ -64,9 +67,10 @@ class Timer:
 
 
 class _Loop:
-    def __init__(self, call: Call, before: Call | None, overhead_ns: int) -> None:
-        self._call, self._before, self._overhead_ns = call, before, overhead_ns
+    def __init__(self, call: Call, before: Call | None, idle: Call | None) -> None:
+        self._call, self._before, self._idle = call, before, idle
         self._samples = array("q")
+        self._overhead_ns = _overhead_ns(idle, None) if idle else 0
         self.fastest_ms = math.inf
         self.spent_ms = self.waited_ms = 0.0
 
@@ -77,13 +81,27 @@ class _Loop:
     def samples_ms(self) -> Array:
         return np.maximum(np.array(self._samples) - self._overhead_ns, 1) / 1e6
 
-    def warm_up(self, duration_ms: float) -> None:
-        self._run(array("q"), 1, duration_ms)
+    def warm_up(self, duration_ms: float) -> "array[int]":
+        samples = array("q")
+        self._run(samples, 1, duration_ms)
+        if self._idle and not self and len(samples) >= _IDLE_CALLS:
+            # A call costs more when a kernel has just had the caches and the branch predictors.
+            self._overhead_ns = _overhead_ns(self._idle, self._step)
+        return samples
+
+    def count(self, first_ns: int) -> None:
+        self._samples.insert(0, first_ns)
+        self.spent_ms += first_ns / 1e6
 
     def sample(self, fewest: int, duration_ms: float) -> None:
         waits = core_waits_ns()
         self.spent_ms += self._run(self._samples, fewest, duration_ms)
         self.waited_ms += max((now - waits.get(key, now) for key, now in core_waits_ns().items()), default=0) / 1e6
+
+    def _step(self) -> None:
+        if self._before:
+            self._before()
+        self._call()
 
     def _run(self, samples: "array[int]", fewest: int, duration_ms: float) -> float:
         start, count = perf_counter_ns(), len(samples)
@@ -110,10 +128,10 @@ def _record(call: Call, before: Call | None, samples: "array[int]", fewest: int,
             return status
 
 
-def _overhead_ns(idle: Call) -> int:
+def _overhead_ns(idle: Call, before: Call | None) -> int:
     samples = array("q")
-    _record(idle, None, samples, 500, 0)
-    return min(samples)
+    _record(idle, before, samples, _IDLE_CALLS, 0)
+    return round(median(samples))
 
 
 def _interval(samples_ms: Array) -> Interval | None:
@@ -121,14 +139,16 @@ def _interval(samples_ms: Array) -> Interval | None:
 
 
 def _alone(loop: _Loop, budget: Budget) -> str:
-    if budget.warms_up:
-        loop.warm_up(min(_WARM_UP_MS, budget.limit_ms / 10))
+    warm_up_ns = loop.warm_up(min(_WARM_UP_MS, budget.limit_ms / 10)) if budget.warms_up else []
     if budget.runs:
         loop.sample(budget.runs, 0)
         return "runs"
-    loop.sample(FEWEST_IF_NORMAL, min(_FIRST_LOOK_MS, budget.limit_ms))
-    if len(loop) < FEWEST and loop.fastest_ms < _LONG_MS:
-        loop.sample(FEWEST - len(loop), 0)
+    loop.sample(FEWEST_IF_NORMAL - 1, min(_FIRST_LOOK_MS, budget.limit_ms))
+    # A first run that was as fast as the others needed no warming up.
+    if len(warm_up_ns) == 1 and warm_up_ns[0] / 1e6 <= _AS_FAST * loop.samples_ms.max():
+        loop.count(warm_up_ns[0])
+    if (missing := (FEWEST if loop.fastest_ms < _FEW_RUNS_MS else FEWEST_IF_NORMAL) - len(loop)) > 0:
+        loop.sample(missing, 0)
     spreads: list[float] = []
     while True:
         if interval := _interval(loop.samples_ms):

@@ -41,6 +41,27 @@ def test_the_first_run_is_not_counted(taking):
     assert Timer(Budget(3000, runs=9)).measure(taking([500] + [1] * 100))[:5] == (1, 1, 1, 1, 9)
 
 
+@pytest.mark.parametrize(("first_ms", "counted"), [(100.5, (100.5, 100, 101)), (110, (100, 101, 99))])
+def test_a_long_first_run_counts_only_if_it_is_as_fast_as_the_others(taking, first_ms, counted):
+    timing = Timer(Budget(250, keeps_samples=True)).measure(taking([first_ms, 100, 101, 99]))
+    assert timing.raw_samples_ms == counted
+
+
+def test_the_cost_of_calling_is_measured_in_the_kernels_wake(taking):
+    kernel, hot_call, cold_call, after_kernel = taking([0.002]), taking([0.0003]), taking([0.0005]), [False]
+
+    def idle():
+        (cold_call if after_kernel[0] else hot_call)()
+        after_kernel[0] = False
+
+    def call():
+        idle()
+        kernel()
+        after_kernel[0] = True
+
+    assert Timer(Budget(3000)).measure(call, idle=idle).median_ms == pytest.approx(0.002)
+
+
 def test_a_drifting_kernel_is_given_up_on_and_flagged(taking):
     timing = Timer(Budget(3000)).measure(taking(np.linspace(1, 30, 1000)))
     assert (timing.stop_reason, timing.noisy) == ("settled", True)
@@ -57,7 +78,7 @@ def test_too_few_runs_give_no_interval(taking):
 
 
 def test_only_a_long_kernel_makes_do_with_three_runs(taking):
-    assert Timer(Budget(10)).measure(taking([40])).samples == 6
+    assert Timer(Budget(10)).measure(taking([15])).samples == 6
     timing = Timer(Budget(10)).measure(taking([100, 101, 103]))
     expected = np.exp(stats.ttest_1samp(np.log([100, 101, 103]), 0).confidence_interval(0.95))
     assert (timing.samples, timing.median_ms) == (3, 101)
