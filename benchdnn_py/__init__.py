@@ -5,15 +5,19 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from benchdnn_py.api import plot
-    from benchdnn_py.api.running import Peaks, peaks, run, verify
+    from benchdnn_py.api.ceilings import Peaks, peaks
+    from benchdnn_py.api.running import run
     from benchdnn_py.api.stored import compare, history, load
+    from benchdnn_py.api.verifying import verify
     from benchdnn_py.core.errors import UsageError
 
 __version__ = "0.1.0"
 __all__ = ["Peaks", "UsageError", "compare", "history", "load", "peaks", "plot", "run", "verify"]
 
 _HOMES = {
-    **dict.fromkeys(("Peaks", "peaks", "run", "verify"), "api.running"),
+    "run": "api.running",
+    "verify": "api.verifying",
+    **dict.fromkeys(("Peaks", "peaks"), "api.ceilings"),
     **dict.fromkeys(("compare", "history", "load"), "api.stored"),
     "UsageError": "core.errors",
 }

@@ -51,8 +51,7 @@ def _dispatch(arguments: Sequence[str]) -> int:
         _print_help(arguments)
         return 0 if arguments else 2
     with closing(Supervisor()) as supervisor:
-        if not any(word.lower().startswith(("--mode=l", "--scheduler")) for word in arguments):
-            supervisor.start_spare()
+        supervisor.start_spare(arguments)
         return _run(arguments, supervisor)
 
 

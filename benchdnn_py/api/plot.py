@@ -14,7 +14,7 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter
 
 from benchdnn_py.analysis.columns import FAILING, SETTINGS
-from benchdnn_py.api import running
+from benchdnn_py.api import ceilings
 from benchdnn_py.core.errors import UsageError, advice
 
 _STYLE: Any = {
@@ -120,7 +120,7 @@ def history(series: pd.DataFrame) -> Figure:
 
 
 @_styled
-def roofline(results: pd.DataFrame, peaks: running.Peaks | None = None) -> Figure:
+def roofline(results: pd.DataFrame, peaks: ceilings.Peaks | None = None) -> Figure:
     """Speed against operations per byte, under `peaks`, or else under this machine's, which takes a few seconds.
 
     The slope is main memory's, so a problem that fits in the caches can lie above it.
@@ -128,7 +128,7 @@ def roofline(results: pd.DataFrame, peaks: running.Peaks | None = None) -> Figur
     rows = _timed(_timed(results, "gflops"), "bytes")
     types = rows.get("dt", pd.Series(index=rows.index, dtype=str)).fillna("f32").str.split(":").str[0]
     if peaks is None:
-        peaks = running.peaks(types.unique(), threads=int(rows["threads"].max()))
+        peaks = ceilings.peaks(types.unique(), threads=int(rows["threads"].max()))
     figure, axes = _canvas(4.5)
     intensity = rows["ops"] / rows["bytes"].astype(float)
     ridges = [peak / peaks.gbps for peak in peaks.gflops.values()]

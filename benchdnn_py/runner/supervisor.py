@@ -44,9 +44,10 @@ class Supervisor:
             for worker in self._started:
                 worker.stop()
 
-    def start_spare(self) -> None:
+    def start_spare(self, arguments: Sequence[str]) -> None:
         """Starts a worker before its setup is known, so that it boots while the input is read."""
-        self.release(self._start())
+        if not any(word.lower().startswith(("--mode=l", "--scheduler")) for word in arguments):
+            self.release(self._start())
 
     def acquire(self, setup: Setup, *, fresh: bool = False) -> Worker:
         """A worker that has been told its setup, and may still be starting."""
