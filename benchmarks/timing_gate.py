@@ -24,23 +24,20 @@ SLOWDOWN = """
 from time import perf_counter_ns as clock
 from benchdnn_py.dnnl.library import Library
 
-def open_slowed(self, open=Library._open):
-    c = open(self)
-    execute = c.dnnl_primitive_execute
+def bound_slowed(self, *arguments, bound=Library.bound):
+    execute = bound(self, *arguments)
 
-    def slowed(*arguments):
+    def slowed():
         start = clock()
-        status = execute(*arguments)
+        status = execute()
         until = start + (clock() - start) * 1.05
         while clock() < until:
             pass
         return status
 
-    if self.path.endswith("slow.so"):
-        vars(c)["dnnl_primitive_execute"] = slowed
-    return c
+    return slowed if self.path.endswith("slow.so") else execute
 
-Library._open = open_slowed
+Library.bound = bound_slowed
 """
 
 

@@ -19,16 +19,20 @@ KERNELS = (
     "--conv ic16ih8oc16kh3",
     "--softmax 32x512",
     "--matmul 64x128:128x128",
-    "--pool mb1ic32ih28kh3sh2",
     "--binary 64x2048:64x2048",
     "--lnorm 128x768",
+    "--conv mb1ic32ih20oc32kh3ph1",
+    "--eltwise --alg=gelu_erf 200x512",
+    "--pool mb1ic32ih28kh3sh2",
     "--conv mb1ic64ih28oc64kh3ph1",
     "--reorder --stag=abx --dtag=axb 8x64x56x56",
     "--ip mb64ic1024oc1024",
+    "--softmax 4096x1024",
     "--conv --dt=u8:s8:u8 mb8ic128ih28oc128kh3ph1",
     "--matmul 512x1024:1024x1024",
     "--conv --dir=BWD_D mb16ic128ih28oc128kh3ph1",
-    "--conv mb32ic256ih28oc256kh3ph1",
+    "--ip --dir=BWD_W mb1024ic2048oc2048",
+    "--conv mb20ic256ih28oc256kh3ph1",
 )
 
 

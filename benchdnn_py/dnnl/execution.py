@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from functools import partial
 
 from benchdnn_py.core.errors import Skip
 from benchdnn_py.core.plan import ZERO_PAD, Array, Region
@@ -37,16 +36,16 @@ class Execution:
                 raise Skip(f"{output} cannot share the memory of {source}: their layouts or types differ")
             self.buffers[output] = self.buffers[source]
         pairs = [(argument_number(name), buffer.memory) for name, buffer in self.buffers.items()]
-        arguments = library.ffi.new("dnnl_exec_arg_t[]", pairs)
-        self.call: Callable[[], int] = partial(
-            library.c.dnnl_primitive_execute, primitive.handle, library.stream, len(pairs), arguments
-        )
-        # The cost of calling from Python: the library returns at once on a null primitive.
-        self.idle_call: Callable[[], int] = partial(
-            library.c.dnnl_primitive_execute, library.ffi.NULL, library.stream, len(pairs), arguments
-        )
+        self._arguments = library.stream, len(pairs), library.ffi.new("dnnl_exec_arg_t[]", pairs)
         if plan.call is ZERO_PAD:
-            self.call = partial(library.c.dnnl_impl_zero_pad, self.buffers["dst"].memory, library.stream)
+            self.call = library.bound("impl_zero_pad", self.buffers["dst"].memory, library.stream)
+        else:
+            self.call = library.bound("primitive_execute", primitive.handle, *self._arguments)
+
+    @property
+    def idle_call(self) -> Callable[[], int]:
+        """The cost of calling from Python: the library returns at once on a null primitive."""
+        return self._library.bound("primitive_execute", self._library.ffi.NULL, *self._arguments)
 
     def load(self, inputs: Mapping[str, Array]) -> None:
         inputs = self._primitive.descriptor.lowering.translate(inputs)

@@ -1,7 +1,8 @@
 """Opens one oneDNN library. This module must not import NumPy: newer builds need their own libstdc++ loaded first."""
 
+import ctypes
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from importlib import metadata
 from pathlib import Path
 from typing import Any
@@ -45,6 +46,7 @@ class Library:
         self.ffi = cffi.FFI()
         self.ffi.cdef("".join(file.read_text() for file in sorted(CDEFS.glob("*.h"))))
         self.c = self._open()
+        self._keeping_gil = ctypes.PyDLL(self.path)
         self.const: Callable[[str], int] = cache(lambda name: getattr(self.c, f"dnnl_{name}"))
         self.isa = self._set_isa(isa, hints)
         self.engine = self.create("engine", "engine_create", self.const("cpu"), 0, owned=False)
@@ -101,6 +103,19 @@ class Library:
     def call(self, function: str, *arguments: Any) -> None:
         if status := getattr(self.c, "dnnl_" + function)(*arguments):
             raise LibraryError(function, self.name_of("status", status))
+
+    def bound(self, function: str, *arguments: Handle | int) -> Callable[[], int]:
+        """A call to be timed, which gives the status.
+
+        cffi gives up the GIL. Taking it back waits for the kernel's last stores, which no idle call shows.
+        """
+        words = [each if isinstance(each, int) else self._pointer(each) for each in arguments]
+        call = partial(getattr(self._keeping_gil, "dnnl_" + function), *words)
+        vars(call)["owners"] = arguments
+        return call
+
+    def _pointer(self, handle: Handle) -> object:
+        return ctypes.c_void_p.from_param(int(self.ffi.cast("uintptr_t", handle)))
 
     def create(self, kind: str, function: str, *arguments: Any, owned: bool = True) -> Handle:
         """A new object of the C type `kind`. An owned one is destroyed with the last reference to it."""

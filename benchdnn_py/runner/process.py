@@ -40,12 +40,14 @@ class Worker:
         ours, theirs = socket.socketpair()
         self._channel = Channel(ours)
         weakref.finalize(self, self._channel.close)
-        with theirs:
+        lifeline, held = os.pipe()  # nothing is written: the worker ends when it closes
+        weakref.finalize(self, os.close, held)
+        with theirs, open(lifeline, "rb") as stdin:
             # Its own session keeps Ctrl-C from it: the parent decides when it stops.
             self._process = subprocess.Popen(
                 [sys.executable, "-m", "benchdnn_py.runner.worker", str(theirs.fileno())],
                 env=_MALLOC | dict(environment) | forced,
-                stdin=subprocess.DEVNULL,
+                stdin=stdin,
                 pass_fds=[theirs.fileno()],
                 start_new_session=True,
             )

@@ -1,12 +1,11 @@
 """The process that holds the library. It must open it before NumPy is imported: see dnnl/library.py."""
 
+import fcntl
 import gc
 import os
-import select
 import signal
 import socket
 import sys
-import threading
 from contextlib import suppress
 from pathlib import Path
 
@@ -21,12 +20,12 @@ _OPENMP = ("OMP_", "GOMP_", "KMP_")
 _BINDING = ("OMP_PROC_BIND", "OMP_PLACES", "GOMP_CPU_AFFINITY", "KMP_AFFINITY")
 
 
-def _end_with_parent(descriptor: int) -> None:
-    """The socket hangs up however the parent dies. A thread sees it even while a kernel spins."""
-    poller = select.poll()
-    poller.register(descriptor, select.POLLHUP)
-    poller.poll()
-    os.kill(os.getpid(), signal.SIGKILL)
+def _end_with_parent() -> None:
+    """Standard input hangs up however the parent dies. That raises SIGIO, which ends even a kernel that spins."""
+    signal.signal(signal.SIGIO, signal.SIG_DFL)
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGIO])
+    fcntl.fcntl(sys.stdin, fcntl.F_SETOWN, os.getpid())
+    fcntl.fcntl(sys.stdin, fcntl.F_SETFL, os.O_ASYNC | os.O_NONBLOCK)
 
 
 def _set_environment(setup: Setup) -> None:
@@ -98,7 +97,7 @@ if __name__ == "__main__":
     gc.disable()  # imports make many objects and no garbage
     with suppress(OSError):
         Path("/proc/self/oom_score_adj").write_text("1000")  # when memory runs out, this process goes, not the run
-    threading.Thread(target=_end_with_parent, args=(int(sys.argv[1]),), daemon=True).start()
+    _end_with_parent()
     # Held to the end, so that a fault of ours prints before the hang-up.
     channel = Channel(socket.socket(fileno=int(sys.argv[1])))
     with suppress(EOFError, ConnectionError):

@@ -8,7 +8,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 FEWEST = 6  # the range of fewer values holds their median less than 95% of the time
-FEWEST_IF_NORMAL = 3
 _GROUPS = 12
 
 
@@ -40,7 +39,7 @@ def median_interval(values: ArrayLike) -> Interval | None:
 def normal_interval(values: ArrayLike) -> Interval | None:
     """Student's 95% interval, for values too few for the other. It takes their logarithms to be normal."""
     logs = np.log(values)
-    if len(logs) < FEWEST_IF_NORMAL:
+    if len(logs) < 2:
         return None
     from scipy.special import stdtrit
 

@@ -3,6 +3,7 @@
 import os
 import platform
 import re
+import resource
 from collections.abc import Iterable
 from contextlib import suppress
 from functools import cache
@@ -50,6 +51,10 @@ def cache_bytes() -> int:
         for folder in _CPU_FOLDER.glob(f"cpu{cpu}/cache/index*")
     }
     return sum(sizes.values()) << 10 or _USUAL_CACHE_BYTES
+
+
+def page_faults() -> int:
+    return resource.getrusage(resource.RUSAGE_SELF).ru_minflt
 
 
 def core_waits_ns() -> dict[str, int]:

@@ -11,14 +11,18 @@ import numpy as np
 
 from benchdnn_py.core.plan import Array
 from benchdnn_py.core.result import Timing
-from benchdnn_py.timing.interval import FEWEST, FEWEST_IF_NORMAL, Interval, median, median_interval, normal_interval
-from benchdnn_py.timing.machine import core_waits_ns
+from benchdnn_py.timing.interval import FEWEST, Interval, median, median_interval, normal_interval
+from benchdnn_py.timing.machine import core_waits_ns, page_faults
 from benchdnn_py.timing.stop import Budget, stop_reason
 
 Call = Callable[[], Any]
 _FIRST_LOOK_MS = 40  # over a shorter span a steady reading says little
+_FIRST_LOOK_IF_SHORT_MS = 150  # a short kernel feels the machine's phases most, and its minimum is a rare event
+_SHORT_MS = 1
 _LOOKS_GROW = 1.5
 _WARM_UP_MS = 5
+_MOST_WARM_UP_MS = 250
+_FAULTS_PER_MS = 4  # at up to 2.5 µs each, they then take at most 1% of the time
 _TURN_MS = 10
 _LONG_MS = 50  # a run this long averages over interrupts, and hardly feels what another process left in the caches
 _FEW_RUNS_MS = 20  # from here on, each run spans several of the scheduler's ticks, and runs scatter normally
@@ -138,17 +142,29 @@ def _interval(samples_ms: Array) -> Interval | None:
     return median_interval(samples_ms) or normal_interval(samples_ms)
 
 
+def _warm_up(loop: _Loop, budget: Budget) -> Sequence[int]:
+    """Gives the runs of its last stretch. A kernel that allocates can take 30 runs to stop growing glibc's heap."""
+    deadline = perf_counter_ns() + min(_MOST_WARM_UP_MS, budget.limit_ms) * 1e6
+    while True:
+        faults = page_faults()
+        runs_ns = loop.warm_up(min(_WARM_UP_MS, budget.limit_ms / 10))
+        if page_faults() - faults <= _FAULTS_PER_MS * sum(runs_ns) / 1e6 or perf_counter_ns() >= deadline:
+            return runs_ns
+
+
 def _alone(loop: _Loop, budget: Budget) -> str:
-    warm_up_ns = loop.warm_up(min(_WARM_UP_MS, budget.limit_ms / 10)) if budget.warms_up else []
+    warm_up_ns = _warm_up(loop, budget) if budget.warms_up else []
     if budget.runs:
         loop.sample(budget.runs, 0)
         return "runs"
-    loop.sample(FEWEST_IF_NORMAL - 1, min(_FIRST_LOOK_MS, budget.limit_ms))
+    loop.sample(1, min(_FIRST_LOOK_IF_SHORT_MS if loop.fastest_ms < _SHORT_MS else _FIRST_LOOK_MS, budget.limit_ms))
     # A first run that was as fast as the others needed no warming up.
     if len(warm_up_ns) == 1 and warm_up_ns[0] / 1e6 <= _AS_FAST * loop.samples_ms.max():
         loop.count(warm_up_ns[0])
-    if (missing := (FEWEST if loop.fastest_ms < _FEW_RUNS_MS else FEWEST_IF_NORMAL) - len(loop)) > 0:
-        loop.sample(missing, 0)
+    is_precise = (interval := _interval(loop.samples_ms)) and interval.spread <= budget.precision
+    fewest = FEWEST if loop.fastest_ms < _FEW_RUNS_MS else 2 if is_precise and loop.fastest_ms >= _LONG_MS else 3
+    if len(loop) < fewest:
+        loop.sample(fewest - len(loop), 0)
     spreads: list[float] = []
     while True:
         if interval := _interval(loop.samples_ms):

@@ -18,6 +18,7 @@ def taking(monkeypatch):
     now = [0]
     monkeypatch.setattr(sample, "perf_counter_ns", lambda: now[0])
     monkeypatch.setattr(sample, "core_waits_ns", dict)
+    monkeypatch.setattr(sample, "page_faults", int)
 
     def call_taking(durations_ms):
         durations = itertools.cycle(durations_ms)
@@ -34,17 +35,32 @@ def test_a_steady_kernel_stops_early_and_reads_true(taking):
     timing = Timer(Budget(3000)).measure(taking([0.0023]), before=taking([0.01]), idle=taking([0.0003]))
     assert timing[:4] == pytest.approx([0.002] * 4)
     assert (timing.stop_reason, timing.noisy) == ("precision", False)
-    assert timing.samples * 0.0123 < 50
+    assert timing.samples * 0.0123 < 160
 
 
 def test_the_first_run_is_not_counted(taking):
     assert Timer(Budget(3000, runs=9)).measure(taking([500] + [1] * 100))[:5] == (1, 1, 1, 1, 9)
 
 
-@pytest.mark.parametrize(("first_ms", "counted"), [(100.5, (100.5, 100, 101)), (110, (100, 101, 99))])
-def test_a_long_first_run_counts_only_if_it_is_as_fast_as_the_others(taking, first_ms, counted):
+@pytest.mark.parametrize(
+    ("first_ms", "counted"), [(100.1, (100.1, 100)), (100.5, (100.5, 100, 101)), (110, (100, 101, 99))]
+)
+def test_a_long_first_run_counts_if_it_is_as_fast_and_two_that_agree_suffice(taking, first_ms, counted):
     timing = Timer(Budget(250, keeps_samples=True)).measure(taking([first_ms, 100, 101, 99]))
     assert timing.raw_samples_ms == counted
+
+
+@pytest.mark.parametrize(("faulting_runs", "reads_ms"), [(30, 6), (10**6, 7)])
+def test_warming_up_outlasts_page_faults_that_end(taking, monkeypatch, faulting_runs, reads_ms):
+    slow, fast, faults = taking([7]), taking([6]), []
+    monkeypatch.setattr(sample, "page_faults", lambda: sum(faults))
+
+    def call():
+        faults.append(180 * (len(faults) < faulting_runs))
+        (slow if faults[-1] else fast)()
+
+    assert Timer(Budget(3000)).measure(call)[:4] == (reads_ms,) * 4
+    assert len(faults) < 50
 
 
 def test_the_cost_of_calling_is_measured_in_the_kernels_wake(taking):
@@ -73,8 +89,8 @@ def test_no_precision_uses_all_the_time(taking):
 
 
 def test_too_few_runs_give_no_interval(taking):
-    timing = Timer(Budget(10, runs=2)).measure(taking([100]))
-    assert (timing.samples, timing.ci_low_ms, timing.noisy) == (2, None, True)
+    timing = Timer(Budget(10, runs=1)).measure(taking([100]))
+    assert (timing.samples, timing.ci_low_ms, timing.noisy) == (1, None, True)
 
 
 def test_only_a_long_kernel_makes_do_with_three_runs(taking):
