@@ -63,6 +63,7 @@ class Tensor(NamedTuple):
     telling: float = 0.01  # the share of an output that a good fill keeps from being zero, saturated or not finite
     raw: bool = False  # the reference applies its zero points and groups itself, and takes rows that overlap
     runtime_mask: int = 0  # dimensions that the primitive learns only when it runs
+    timing_fill: Fill | None = None  # in place of a fill whose extremes would slow a kernel down
 
     @property
     def diff(self) -> Tensor:

@@ -21,6 +21,8 @@ from benchdnn_py.syntax.values import DT, FLOAT, TAG, choice
 # Every bend from 2^-10 to 2^7, with full significands; ties of round; and where e^4x, e^2x and e^x leave f32.
 _MAGNITUDES = (*(2 ** (step / 7) for step in range(-70, 49)), *(step / 2 for step in range(1, 21)))
 _MAGNITUDES += (22.1, 22.5, 44.3, 44.5, 87.2, 88.5, 89.0)
+_ORDINARY = Fill.within(256, 1 / 64)  # far from where e^-x² and its like pass through the denormals, which are slow
+_POSITIVE = _ORDINARY._replace(levels=range(1, 257))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,9 +55,13 @@ class Eltwise(Problem):
         self._require_meaning()
         alg, alpha, beta = self.alg, self.alpha, self.beta
         kind = Const(attr.Eltwise(alg).enumerator)
-        src = Tensor("src", self.shape, self.dt, self.tag, _arguments(alg, alpha, beta, is_integer(self.dt)))
+        fill = _arguments(alg, alpha, beta, is_integer(self.dt))
+        ordinary = fill if is_integer(self.dt) else _POSITIVE if _is_one_sided(alg, beta) else _ORDINARY
+        src = data = Tensor("src", self.shape, self.dt, self.tag, fill, timing_fill=ordinary)
         dst = Tensor("dst", self.shape, self.dt, fill=Fill.within(16, 0.125), telling=0 if self._is_flat() else 0.01)
-        data = src._replace(name="dst", fill=_results(alg, alpha, beta)) if alg.endswith("_dst") else src
+        if alg.endswith("_dst"):
+            checked, timed = (_results(alg, alpha, beta, each) for each in (fill, ordinary))
+            data = src._replace(name="dst", fill=checked, timing_fill=timed)
 
         def forward(block: Block) -> Estimate:
             return eltwise.forward(alg, estimate(block["src"]), alpha, beta)
@@ -95,12 +101,15 @@ class Eltwise(Problem):
             raise Skip("round is defined only forward and for f32")
 
 
+def _is_one_sided(alg: str, beta: float) -> bool:
+    return alg in ("log", "sqrt", "sqrt_dst") or (alg == "pow" and beta % 1 != 0)
+
+
 @memoised
 def _arguments(alg: str, alpha: float, beta: float, is_whole: bool) -> Fill:
     if is_whole:
         return Fill((*range(-16, 17), *range(-128, 256, 13)), density=0.97)
-    is_one_sided = alg in ("log", "sqrt", "sqrt_dst") or (alg == "pow" and beta % 1 != 0)
-    negatives = [-size for size in _MAGNITUDES[:: 16 if is_one_sided else 1]]
+    negatives = [-size for size in _MAGNITUDES[:: 16 if _is_one_sided(alg, beta) else 1]]
     limits = [alpha, beta, (alpha + beta) / 2] * 8 if alg.startswith("clip") else []
     if alg.startswith("hard") and alpha:  # the ramp, however narrow
         limits = [(step / 16 - beta) / alpha for step in range(17)]
@@ -109,8 +118,8 @@ def _arguments(alg: str, alpha: float, beta: float, is_whole: bool) -> Fill:
 
 @memoised
 @np.errstate(all="ignore")
-def _results(alg: str, alpha: float, beta: float) -> Fill:
-    """What the forward pass gives for those arguments."""
-    fill = _arguments(alg, alpha, beta, False)
-    values = eltwise.forward(alg, Estimate(fill.levels), alpha, beta).value
-    return fill._replace(levels=tuple(values[np.isfinite(values)].tolist()) if values.any() else (0.0,))
+def _results(alg: str, alpha: float, beta: float, arguments: Fill) -> Fill:
+    """What the forward pass gives for `arguments`."""
+    values = eltwise.forward(alg, Estimate(np.multiply(arguments.levels, arguments.step)), alpha, beta).value
+    levels = tuple(values[np.isfinite(values)].tolist()) if values.any() else (0.0,)
+    return Fill(levels, density=arguments.density)

@@ -1,5 +1,6 @@
 """The state that each timed run starts from: values that have not drifted, and caches as cold as was asked."""
 
+import dataclasses
 import itertools
 import time
 from collections.abc import Sequence
@@ -40,6 +41,8 @@ def cold_arguments(primitive: Primitive, cold_cache: ColdCache) -> list[str]:
 
 def load_ordinary(plan: Plan, execution: Execution) -> None:
     """The checker's inputs, with zero in place of the NaN, infinities and denormals that some hold on purpose."""
+    reads = tuple(tensor._replace(fill=tensor.timing_fill or tensor.fill) for tensor in plan.reads)
+    plan = dataclasses.replace(plan, reads=reads)
     inputs, replaced = load(plan, execution), {}
     for tensor in plan.reads:
         if not (isinstance(tensor.fill, Fill) and isinstance(tensor.fill.levels, range)):

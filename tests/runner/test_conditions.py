@@ -42,6 +42,15 @@ def test_no_timed_run_reads_nan_or_denormals(line, name):
         execution.run()
 
 
+@pytest.mark.parametrize("alg", ["gelu_erf", "exp", "logistic_dst", "mish", "log"])
+def test_a_timed_activation_stays_far_from_underflow(alg):
+    execution, _ = prepared(f"--eltwise --dir=BWD_D --alg={alg} 9999")
+    execution.run()
+    sizes = np.abs(execution.read("diff_src"))
+    assert sizes.all()
+    assert 2.0**-30 < sizes.min() < sizes.max() < 2.0**30
+
+
 def test_values_that_hold_still_are_seldom_restored(monkeypatch):
     monkeypatch.setattr(conditions, "_PROBE_SECONDS", 60)
     execution, before = prepared("--eltwise --inplace=true --alg=abs 999")
