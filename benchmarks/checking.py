@@ -33,7 +33,7 @@ API = "import sys, benchdnn_py; print('failed:%d' % (benchdnn_py.run(sys.argv[1:
 
 
 def measure(command, folder):
-    """Seconds, the peak MiB of the process and its children together, and the failures that it reports."""
+    """Seconds, the peak MiB of the process and its children with shared pages counted once, and its failures."""
     with tempfile.TemporaryFile("w+") as output:
         start, peak, ended = time.perf_counter(), 0, threading.Event()
         process = subprocess.Popen(command, cwd=folder, stdout=output, stderr=subprocess.DEVNULL)
@@ -41,7 +41,7 @@ def measure(command, folder):
         while not ended.wait(0.1):
             with suppress(psutil.Error):
                 root = psutil.Process(process.pid)
-                peak = max(peak, sum(each.memory_info().rss for each in (root, *root.children())))
+                peak = max(peak, sum(each.memory_full_info().pss for each in (root, *root.children())))
         seconds = time.perf_counter() - start
         output.seek(0)
         failed = re.findall(r"failed:(\d+)", output.read())

@@ -6,11 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 from benchdnn_py.core.dtypes import DTYPES
-from benchdnn_py.core.plan import Array, Region, Tensor
+from benchdnn_py.core.plan import Array, Dims, Region, Tensor
+from benchdnn_py.core.regions import regions
 from benchdnn_py.reference.estimate import Bound, Estimate
 from benchdnn_py.reference.rounding import S32_CEILING, rounded
 
 _SHOWN = 5
+_WHOLE_UP_TO, _PIECE = 1 << 20, 1 << 17  # elements
 _SMALLEST_NORMAL = 2.0**-126  # the CPU's conversion to bf16 flushes anything less to zero
 _TRUSTED_FROM = 16  # fewer elements can all be zero by chance
 
@@ -34,6 +36,15 @@ class Tally:
         return self._informative_wanted <= 0
 
     def add(self, got: Array, expected: Estimate, region: Region) -> None:
+        """An output that its reference gives all at once is still compared in pieces that fit the cache."""
+        if got.size <= _WHOLE_UP_TO:
+            return self._compare(got, expected, [cut.start for cut in region])
+        outermost = tuple(sorted(range(got.ndim), key=lambda axis: -got.strides[axis]))
+        for piece in regions(got.shape, outermost, _PIECE):
+            corner = [cut.start + inner.start for cut, inner in zip(region, piece, strict=True)]
+            self._compare(got[piece], _piece_of(expected, got.shape, piece), corner)
+
+    def _compare(self, got: Array, expected: Estimate, corner: list[int]) -> None:
         dt = self.tensor.dt
         got = got.astype(np.float32, copy=False)
         if dt == "s32":
@@ -48,7 +59,7 @@ class Tally:
                 error = expected.error
                 is_right |= distance <= error
                 if not is_right.all():
-                    self._judge(np.flatnonzero(~is_right), got, expected.value, error, region)
+                    self._judge(np.flatnonzero(~is_right), got, expected.value, error, corner)
         if not self.is_informative:
             kind = DTYPES[dt]
             highest = S32_CEILING if dt == "s32" else kind.highest
@@ -56,7 +67,7 @@ class Tally:
             with self._lock:
                 self._informative_wanted -= np.count_nonzero(telling) * got.size / telling.size
 
-    def _judge(self, places: Array, got: Array, value: Array, error: Bound, region: Region) -> None:
+    def _judge(self, places: Array, got: Array, value: Array, error: Bound, corner: list[int]) -> None:
         """The few elements outside their bound. Rounding to the output's type may still account for them."""
         dt, shape = self.tensor.dt, got.shape
         indices = np.unravel_index(places, shape)
@@ -69,7 +80,6 @@ class Tally:
         # No integer stands for NaN, and kernels differ in what they store for it.
         is_right |= np.isnan(want) & (np.isnan(got) | DTYPES[dt].is_integer)
         if not is_right.all():
-            corner = [cut.start for cut in region]
             self._record(*(each[~is_right] for each in (np.transpose(indices) + corner, got, want, low, high)))
 
     def _record(self, places: Array, got: Array, want: Array, low: Array, high: Array) -> None:
@@ -85,3 +95,10 @@ class Tally:
         with self._lock:
             self.errors += len(got)
             self.worst = sorted([*self.worst, *found], key=lambda each: (-each.distance, each.text))[:_SHOWN]
+
+
+def _piece_of(whole: Estimate, dims: Dims, piece: Region) -> Estimate:
+    def cut(values: Bound) -> Bound:
+        return np.broadcast_to(values, dims)[piece] if np.ndim(values) else values
+
+    return Estimate(cut(whole.value), lambda: cut(whole.error), cut(whole.least_error))

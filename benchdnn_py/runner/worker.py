@@ -36,7 +36,7 @@ def _set_environment(setup: Setup) -> None:
         os.environ.setdefault("OMP_WAIT_POLICY", "passive")  # spinning threads would take the cores from NumPy
         # A batch seldom repeats a primitive, and the library's 1,024 would hold hundreds of MiB. This name gives way
         # to the user's ONEDNN_ one.
-        os.environ.setdefault("DNNL_PRIMITIVE_CACHE_CAPACITY", "256")
+        os.environ.setdefault("DNNL_PRIMITIVE_CACHE_CAPACITY", "32")
     elif not any(name in os.environ for name in _BINDING):
         # Two spinning threads that land on one core take a time slice for each barrier. Spare cores prevent that.
         threads = str(setup.threads or os.environ.get("OMP_NUM_THREADS") or len(CPUS))

@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from benchdnn_py.core.errors import UsageError
+from benchdnn_py.core.memo import memoised
 from benchdnn_py.core.plan import Dims
 from benchdnn_py.syntax.dialect import Dialect
 from benchdnn_py.syntax.values import MAX_NUMBER, parse_float, parse_int
@@ -29,15 +30,18 @@ def pair_reader(keys: str, floats: str = "") -> Callable[[str], tuple[dict[str, 
     pair = re.compile(f"({names})({real + '|' if real else ''}-?[0-9]+)_?", re.IGNORECASE | re.ASCII)
     float_keys = set(floats.split())
 
+    @memoised
+    def parsed(key: str, number: str) -> tuple[str, float]:
+        key = key.lower()
+        lowest = -MAX_NUMBER if key[0] == "p" else 0
+        return key, parse_float(number) if key in float_keys else parse_int(number, lowest, MAX_NUMBER)
+
     def read(text: str) -> tuple[dict[str, Any], str]:
         numbers: dict[str, Any] = {}
         position = 0
         while found := pair.match(text, position):
-            key, position = found[1].lower(), found.end()
-            if key in float_keys:
-                numbers[key] = parse_float(found[2])
-            else:
-                numbers[key] = parse_int(found[2], -MAX_NUMBER if key[0] == "p" else 0, MAX_NUMBER)
+            key, number = parsed(*found.groups())
+            numbers[key], position = number, found.end()
         if not numbers or text[position : position + 1] not in ("", "n", "N"):
             raise UsageError(
                 f"cannot read {text[position:]!r}; expected a number after each of the keys {keys} {floats}".strip()

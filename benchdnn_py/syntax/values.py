@@ -10,6 +10,7 @@ from benchdnn_py.core.dtypes import DTYPES
 from benchdnn_py.core.errors import UsageError, advice
 
 MAX_NUMBER = 2**40  # far above any dimension that fits in memory, and products of a few still fit int64
+_INT = re.compile(r"[+-]?[0-9]+")
 _FLOAT = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)(e[+-]?[0-9]+)?", re.IGNORECASE)
 
 
@@ -20,7 +21,7 @@ class Codec(NamedTuple):
 
 
 def parse_int(text: str, lowest: int = -(2**31), highest: int = 2**31 - 1) -> int:
-    if not re.fullmatch(r"[+-]?[0-9]+", text):
+    if not _INT.fullmatch(text):
         raise UsageError(f"{text!r} is not a whole number")
     if len(text) > 20 or not lowest <= int(text) <= highest:
         raise UsageError(f"{text} is out of range; expected {lowest} to {highest}")

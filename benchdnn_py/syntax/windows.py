@@ -16,6 +16,9 @@ _SPATIAL_KEYS = " ".join(key + letter for key in _AXIS_KEYS for letter in "dhw")
 _read_filtered = pair_reader(f"g mb ic oc {_SPATIAL_KEYS}")
 _read_pooled = pair_reader(f"mb ic {_SPATIAL_KEYS}")
 
+# Up to 2.7 a key with no number meant 0, and oneDNN's own deconvolution batches have such a padding.
+_BARE_PADDING = re.compile(r"[^n]*p[dhw](?=d[dhw][0-9])")
+
 
 class WindowShape(NamedTuple):
     mb: int
@@ -60,8 +63,8 @@ def _parse_axis(numbers: Mapping[str, int], letter: str, dialect: Dialect, trans
 
 
 def _parse(text: str, dialect: Dialect, *, filtered: bool, transposed: bool) -> tuple[WindowShape, str]:
-    # Up to 2.7 a key with no number meant 0, and oneDNN's own deconvolution batches have such a padding.
-    text = re.sub(r"^([^n]*p[dhw])(?=d[dhw][0-9])", r"\g<1>0", text)
+    if found := _BARE_PADDING.match(text):
+        text = f"{found[0]}0{text[found.end() :]}"
     numbers, name = (_read_filtered if filtered else _read_pooled)(text)
     required(numbers, "ic", *["oc"] * filtered, *["g"] * ("g" in numbers))
     # A key at its default, such as the ph0 of a 1-D problem, does not add an axis. Nor does a dilation.
