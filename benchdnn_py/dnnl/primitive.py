@@ -4,6 +4,7 @@ import time
 from typing import Any, NamedTuple
 
 from benchdnn_py.core.errors import Skip
+from benchdnn_py.core.memo import memoised
 from benchdnn_py.core.operands import operands, outputs
 from benchdnn_py.core.plan import ENGINE, ZERO_PAD, Const, Plan, Tensor
 from benchdnn_py.core.tags import ANY
@@ -20,6 +21,12 @@ class Slot(NamedTuple):
 
     md: Handle
     layout: Layout
+
+
+@memoised
+def _declared_slot(library: Library, md: Handle) -> Slot:
+    """The cache keeps `md` alive, so no other descriptor can take its address."""
+    return Slot(md, layout_of(library, md))
 
 
 class Descriptor:
@@ -82,10 +89,9 @@ class Descriptor:
         """A tensor's own layout, or the library's where it was left open."""
         library = self.library
         if isinstance(tensor, Tensor) and (tensor.tag != ANY or tensor.strides or tensor.runtime_mask):
-            md = describe(library, tensor)
-        else:
-            number = argument_number(tensor if isinstance(tensor, str) else tensor.name)
-            md = library.c.dnnl_primitive_desc_query_md(self.pd, library.const("query_exec_arg_md"), number)
+            return _declared_slot(library, describe(library, tensor))
+        number = argument_number(tensor if isinstance(tensor, str) else tensor.name)
+        md = library.c.dnnl_primitive_desc_query_md(self.pd, library.const("query_exec_arg_md"), number)
         return Slot(md, layout_of(library, md))
 
     @property
