@@ -157,12 +157,22 @@ def _matching(group: Group) -> Iterator[Problem]:
 
 
 def _check_fit(group: Group) -> None:
+    """Batches use --match to leave out the shapes that their options do not fit."""
+    misfit = _misfit(group.representatives())
+    if misfit and group.settings.match:
+        misfit = _misfit(_matching(group))
+    if misfit:
+        raise group.token.error(misfit)
+
+
+def _misfit(problems: Iterable[Problem]) -> UsageError | None:
     try:
-        for problem in group.representatives():
+        for problem in problems:
             with contextlib.suppress(Skip):
                 problem.plan().validate()
     except UsageError as error:
-        raise group.token.error(error) from None
+        return error
+    return None
 
 
 def _run_options(arguments: Sequence[str]) -> RunOptions:

@@ -29,7 +29,7 @@ def parse_int(text: str, lowest: int = -(2**31), highest: int = 2**31 - 1) -> in
 
 
 def parse_float(text: str, lowest: float = -DTYPES["f32"].highest) -> float:
-    number = text.removesuffix("f")
+    number = text.removesuffix("f").removesuffix("e")  # oneDNN 3.2's batches have an exponent that was cut off
     if not _FLOAT.fullmatch(number):
         raise UsageError(f"{text!r} is not a number")
     if not lowest <= float(number) <= DTYPES["f32"].highest:

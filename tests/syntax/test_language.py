@@ -3,6 +3,8 @@
 import pytest
 from support import jobs
 
+from benchdnn_py.core.errors import UsageError
+
 SHAPE = "ic4ih5oc4kh3"
 
 
@@ -29,6 +31,17 @@ def test_mb_replaces_the_descriptors_unless_zero():
 def test_match_is_a_basic_regex_over_the_repro_line():
     line = f"--conv --dir=FWD_B,BWD_D,BWD_W --attr-post-ops=,sum+relu --match=BWD_[DW].*sum+relu {SHAPE}"
     assert texts(line) == ["--dir=BWD_D --attr-post-ops=sum+relu", "--dir=BWD_W --attr-post-ops=sum+relu"]
+
+
+def test_only_the_shapes_that_match_keeps_must_fit_their_options():
+    line = "--conv --stag=nhwc --match={} ic4iw8oc4kw3 ic4ih8oc4kh3"
+    assert len(texts(line.format("kh3"))) == 1
+    with pytest.raises(UsageError, match="ic4iw8oc4kw3: tag acdb has 4 dimensions"):
+        texts(line.format("ic4"))
+
+
+def test_an_exponent_that_was_cut_off_reads_as_in_benchdnn():
+    assert texts(f"--conv --attr-post-ops=sum:1.5e:0+relu {SHAPE}") == ["--attr-post-ops=sum:1.5+relu"]
 
 
 def test_attributes_print_in_one_order():
