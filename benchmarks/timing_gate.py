@@ -80,7 +80,8 @@ def planted(args, folder):
 
 def copy(args, folder):
     tables, verdicts = gate(args, folder, "copy.so", args.problems or 50)
-    print(f"  {sum((table['verdict'] == 'slower').any() for table in tables)} of {len(tables)} runs raised an alarm")
+    alarms, gains = (sum((table["verdict"] == each).any() for table in tables) for each in ("slower", "faster"))
+    print(f"  {alarms} of {len(tables)} runs raised an alarm, and {gains} claimed a gain")
     print(f"  {((verdicts['ratio_low'] <= 1) & (verdicts['ratio_high'] >= 1)).mean():.1%} of the intervals hold 1")
 
 
