@@ -33,7 +33,7 @@ API = "import sys, benchdnn_py; print('failed:%d' % (benchdnn_py.run(sys.argv[1:
 
 
 def measure(command, folder):
-    """Seconds, the peak MiB of the process and its children with shared pages counted once, and its failures."""
+    """Seconds, the peak MiB of the process and its children with shared pages counted once, and its totals."""
     with tempfile.TemporaryFile("w+") as output:
         start, peak, ended = time.perf_counter(), 0, threading.Event()
         process = subprocess.Popen(command, cwd=folder, stdout=output, stderr=subprocess.DEVNULL)
@@ -44,8 +44,8 @@ def measure(command, folder):
                 peak = max(peak, sum(each.memory_full_info().pss for each in (root, *root.children())))
         seconds = time.perf_counter() - start
         output.seek(0)
-        failed = re.findall(r"failed:(\d+)", output.read())
-    return seconds, peak / 2**20, failed[-1] if failed else "crash"
+        counts = {name: int(count) for name, count in re.findall(r"(failed|listed):(\d+)", output.read())}
+    return seconds, peak / 2**20, counts
 
 
 def cases(suite, args, folder):
@@ -86,7 +86,8 @@ def main():
                 native, mine = (measure([*head, *arguments], folder) for head in ([args.native.resolve()], ours))
                 ratios.append(native[0] / mine[0])
                 cells = f"{native[0]:.2f} | {mine[0]:.2f} | {ratios[-1]:.2f} | {native[1]:.0f} | {mine[1]:.0f}"
-                print(f"| {name} | {cells} | {native[2]}, {mine[2]} |", flush=True)
+                failed = ", ".join(str(side[2].get("failed", "crash")) for side in (native, mine))
+                print(f"| {name} | {cells} | {failed} |", flush=True)
         if len(ratios) > 1:
             print(f"| geometric mean, {suite} | | | {statistics.geometric_mean(ratios):.2f} | | | |")
 

@@ -28,6 +28,7 @@ def geometry_arguments(window: Window) -> tuple[Dims, ...]:
 @dataclass(frozen=True, kw_only=True)
 class Convolving(Weighted):
     is_transposed: ClassVar[bool] = False
+    outline = staticmethod(WindowShape.outline)
 
     shape: WindowShape
 

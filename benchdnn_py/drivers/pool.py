@@ -27,6 +27,7 @@ class Pool(Problem):
 
     driver = "pool"
     descriptor = POOLING
+    outline = staticmethod(WindowShape.outline)
     examples = (
         "mb2ic16ih12kh3sh2ph1",
         "--dir=FWD_I --dt=u8 --tag=axb --alg=avg_np --attr-post-ops=add:f32:per_oc ic19iw20kw3pw1",

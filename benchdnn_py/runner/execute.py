@@ -27,6 +27,7 @@ def execute(library: Library, job: Job, memory_limit: int, timer: Timer | None =
             return _hand_over(library, job, memory_limit, timer)
         plan = job.problem.plan()
         flops = plan.flops
+        plan.validate()
         result = _execute(library, job, plan, memory_limit, timer)
     except Skip as skip:
         result = Result("SKIPPED", str(skip))

@@ -4,7 +4,8 @@ import itertools
 import math
 import os
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Hashable, Iterable, Iterator, Mapping
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from benchdnn_py.core.errors import UsageError, advice
@@ -22,6 +23,7 @@ from benchdnn_py.syntax.values import BOOL
 Drivers = Mapping[str, type[Problem]]
 Lists = dict[str, tuple[Any, ...]]  # by field
 DEFAULT_DRIVER = "conv"  # as in benchdnn up to 1.2
+_MOST_PARSED = 16_384  # a harness includes the same files of shapes again and again
 _make_attr = memoised(make_attr)
 
 
@@ -49,6 +51,11 @@ class Group(NamedTuple):
     @property
     def size_is_exact(self) -> bool:
         return not (self.settings.match or era_of(self.driver.driver).variants or _conditional(self.driver))
+
+    @property
+    def outline(self) -> Hashable:
+        """Groups that share it are valid or invalid together."""
+        return self.driver, self.driver.outline(self.shape), self.dialect, *self.lists.values()
 
     def problems(self) -> Iterator[Problem]:
         return self._problems(itertools.product(*self.lists.values()))
@@ -191,7 +198,7 @@ class Reader:
         if driver.descriptor.is_file and token.file:
             text = _near_batch(text, token.file)
         try:
-            shape, name = _parse_descriptor(driver, text, self._dialect)
+            shape, name = _parse_descriptor(driver.descriptor.parse, text, self._dialect)
         except UsageError as error:
             raise token.error(f"not a {driver.driver} problem: {error}") from None
         lists = _default_lists(driver, self._dialect) | self._lists
@@ -205,9 +212,9 @@ def _near_batch(name: str, batch: str) -> str:
     return next(filter(os.path.isfile, places), name)
 
 
-@memoised
-def _parse_descriptor(driver: type[Problem], text: str, dialect: Dialect) -> tuple[Any, str]:
-    return driver.descriptor.parse(text, dialect)
+@lru_cache(maxsize=_MOST_PARSED)
+def _parse_descriptor(parse: Any, text: str, dialect: Dialect) -> tuple[Any, str]:
+    return parse(text, dialect)
 
 
 @memoised

@@ -1,6 +1,6 @@
 """The base of every driver: a frozen dataclass whose fields are its options."""
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
@@ -32,6 +32,11 @@ class Problem:
     def plan(self) -> Plan:
         """Raises UsageError if the options do not fit the shape, and Skip for a case that has no meaning."""
         raise NotImplementedError
+
+    @staticmethod
+    def outline(shape: Any) -> Hashable:
+        """All of a shape that decides whether options fit it. One shape of each outline is validated ahead."""
+        return shape
 
     def options(self, canonical: bool = False) -> Iterator[str]:
         """The options as text: those not at their default, or all."""

@@ -3,7 +3,7 @@
 import contextlib
 import itertools
 import shlex
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -109,15 +109,19 @@ class Request:
         return Reader(self._drivers, self._dialect).groups(self._source)
 
     def _validate(self) -> None:
-        written, filtered = 0, bool(self.options.shard)
+        written = 0
+        fitting: set[Hashable] = set()
         for group in self._read():
             if len(self._kept) < _MOST_KEPT:
                 self._kept.append(group)
             written += group.size * group.settings.repeats_per_prb
             if written > MAX_PROBLEMS:
                 raise group.token.error(f"the lists multiply to more than the limit of {MAX_PROBLEMS:,} problems")
-            _check_fit(group)
-            filtered = filtered or not group.size_is_exact
+            if (outline := group.outline) not in fitting and _check_fit(group):
+                fitting = fitting if len(fitting) < _MOST_KEPT else set()
+                fitting.add(outline)
+            count = group.size if group.size_is_exact else sum(1 for _ in _matching(group)) * len(group.targets)
+            self.size += count * group.settings.repeats_per_prb
             if group.settings.mode != "L":
                 for target in group.targets:
                     if (target.lib, target.isa) not in self.openers and (first := next(group.problems(), None)):
@@ -125,8 +129,9 @@ class Request:
         if not written:
             raise UsageError("there is nothing to run; give a problem or a --batch, or see --help")
         _refuse_trailing_options(self._source.arguments, self._drivers)
-        self.size = sum(1 for _ in self.jobs()) if filtered else written
-        if not self.size and not self.options.shard:
+        if self.options.shard:
+            self.size = sum(1 for _ in self.jobs())
+        elif not self.size:
             raise UsageError(f"--match keeps none of the {written} problems; it is a POSIX basic regular expression")
 
 
@@ -156,23 +161,29 @@ def _matching(group: Group) -> Iterator[Problem]:
     return (p for p in group.problems() if search(Job(0, p, group.settings, group.targets[0]).repro))
 
 
-def _check_fit(group: Group) -> None:
-    """Batches use --match to leave out the shapes that their options do not fit."""
-    misfit = _misfit(group.representatives())
-    if misfit and group.settings.match:
-        misfit = _misfit(_matching(group))
-    if misfit:
-        raise group.token.error(misfit)
-
-
-def _misfit(problems: Iterable[Problem]) -> UsageError | None:
+def _check_fit(group: Group) -> bool:
+    """Whether its options were seen to fit its shape. They need not where --match leaves the problem out."""
     try:
-        for problem in problems:
-            with contextlib.suppress(Skip):
-                problem.plan().validate()
+        try:
+            return _validated(group.representatives())
+        except UsageError:
+            if not group.settings.match:
+                raise
+        _validated(_matching(group))
     except UsageError as error:
-        return error
-    return None
+        raise group.token.error(error) from None
+    return False
+
+
+def _validated(problems: Iterable[Problem]) -> bool:
+    """False if one of them was skipped first."""
+    is_whole = True
+    for problem in problems:
+        try:
+            problem.plan().validate()
+        except Skip:
+            is_whole = False
+    return is_whole
 
 
 def _run_options(arguments: Sequence[str]) -> RunOptions:

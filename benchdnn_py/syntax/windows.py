@@ -1,7 +1,8 @@
 """Descriptors of sliding-window problems: convolution, deconvolution and pooling."""
 
+import math
 import re
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -34,6 +35,11 @@ class WindowShape(NamedTuple):
     @property
     def dst_dims(self) -> Dims:
         return (self.mb, self.oc, *(axis.output for axis in self.axes))
+
+    def outline(self) -> Hashable:
+        """The ranks of its tensors, unless they may be too large to address."""
+        most = self.mb * self.ic * self.oc * math.prod([(a.input + a.output) * a.kernel for a in self.axes])
+        return self if most >= 2**50 else (len(self.axes), bool(self.g))
 
 
 def _toward_zero(numerator: int, denominator: int) -> int:

@@ -40,6 +40,20 @@ def test_only_the_shapes_that_match_keeps_must_fit_their_options():
         texts(line.format("ic4"))
 
 
+@pytest.mark.parametrize(
+    ("options", "fitting", "other", "cause"),
+    [
+        ("--stag=nhwc", SHAPE, "ic4iw8oc4kw3", "has 4 dimensions"),
+        ("--wtag=oihw", SHAPE, f"g1{SHAPE}", "has 4 dimensions"),
+        ("", SHAPE, "mb1099511627776ic4ih1024oc4kh3", "more than 64 bits"),
+        ("--stag=nhwc --match=kh3", "ic4iw8oc4kw3", "--match= ic4iw9oc4kw3", "has 4 dimensions"),
+    ],
+)
+def test_a_shape_that_fits_does_not_vouch_for_an_unlike_one(options, fitting, other, cause):
+    with pytest.raises(UsageError, match=cause):
+        jobs(f"--conv {options} {fitting} {other}")
+
+
 def test_an_exponent_that_was_cut_off_reads_as_in_benchdnn():
     assert texts(f"--conv --attr-post-ops=sum:1.5e:0+relu {SHAPE}") == ["--attr-post-ops=sum:1.5+relu"]
 
