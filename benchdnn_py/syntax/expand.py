@@ -24,6 +24,7 @@ Drivers = Mapping[str, type[Problem]]
 Lists = dict[str, tuple[Any, ...]]  # by field
 DEFAULT_DRIVER = "conv"  # as in benchdnn up to 1.2
 _MOST_PARSED = 16_384  # a harness includes the same files of shapes again and again
+_ATTRIBUTE_FIELDS = [entry.field for entry in ATTRIBUTES]
 _make_attr = memoised(make_attr)
 
 
@@ -67,13 +68,15 @@ class Group(NamedTuple):
 
     def _problems(self, combinations: Iterable[Iterable[Any]]) -> Iterator[Problem]:
         driver, with_mb, variants = self.driver, self.driver.descriptor.with_mb, era_of(self.driver.driver).variants
+        conditional = _conditional(driver)
         for chosen in combinations:
             values = dict(zip(self.lists, chosen, strict=True))
-            idle = [entry for entry, switch in _conditional(driver) if values[switch.field] == switch.default]
-            if any(values[entry.field] != self.lists[entry.field][0] for entry in idle):
-                continue
-            values |= {entry.field: entry.default for entry in idle}
-            values["attr"] = _make_attr(tuple([values.pop(entry.field) for entry in ATTRIBUTES]))
+            if conditional:
+                idle = [entry for entry, switch in conditional if values[switch.field] == switch.default]
+                if any(values[entry.field] != self.lists[entry.field][0] for entry in idle):
+                    continue
+                values |= {entry.field: entry.default for entry in idle}
+            values["attr"] = _make_attr(tuple(map(values.pop, _ATTRIBUTE_FIELDS)))
             mb = values.pop("mb", 0)
             values["shape"] = with_mb(self.shape, mb) if mb and with_mb else self.shape
             legacy.adjust(values, self.dialect)
@@ -83,7 +86,7 @@ class Group(NamedTuple):
 
 def split_option(word: str) -> tuple[str, str | None]:
     """The name and value of --name=value. -vN is --verbose=N."""
-    if re.fullmatch(r"-v[0-9]*", word):
+    if word.startswith("-v") and re.fullmatch("[0-9]*", word[2:]):
         return "verbose", word[2:] or "1"
     name, equals, value = word[2:].partition("=")
     return name.lower(), value if equals else None

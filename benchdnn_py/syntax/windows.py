@@ -7,6 +7,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from benchdnn_py.core.errors import UsageError
+from benchdnn_py.core.memo import memoised
 from benchdnn_py.core.plan import Dims
 from benchdnn_py.core.window import Axis, Window
 from benchdnn_py.syntax.descriptors import Descriptor, pair_reader, required, shown_letters, spatial_letters
@@ -73,34 +74,41 @@ def _parse(text: str, dialect: Dialect, *, filtered: bool, transposed: bool) -> 
         text = f"{found[0]}0{text[found.end() :]}"
     numbers, name = (_read_filtered if filtered else _read_pooled)(text)
     required(numbers, "ic", *["oc"] * filtered, *["g"] * ("g" in numbers))
-    # A key at its default, such as the ph0 of a 1-D problem, does not add an axis. Nor does a dilation.
-    spatial = {key: value for key, value in numbers.items() if key[1:] in ("d", "h", "w") and key[0] != "d"}
-    written = {key[1] for key, value in spatial.items() if value != (key[0] == "s")}
-    if not written:
-        raise UsageError("no spatial size is given; add iw and kw, ih and kh, or id and kd")
-    letters = spatial_letters("".join(sorted(written)), dialect)
-    axes = {letter: _parse_axis(numbers, letter, dialect, transposed) for letter in sorted(written)}
-    ic, oc, groups = numbers["ic"], numbers.get("oc", numbers["ic"]), numbers.get("g")
+    mb, ic, groups = numbers.pop("mb", 2), numbers.pop("ic"), numbers.pop("g", None)
+    oc = numbers.pop("oc", ic)
+    axes = _parse_window(tuple(numbers.items()), dialect, transposed)
     if groups and (ic % groups or oc % groups):
         raise UsageError(f"g{groups} does not divide ic{ic} and oc{oc}, which are totals over all groups")
-    return WindowShape(numbers.get("mb", 2), ic, oc, tuple(axes[letter] for letter in letters), groups), name
+    return WindowShape(mb, ic, oc, axes, groups), name
+
+
+@memoised
+def _parse_window(pairs: tuple[tuple[str, int], ...], dialect: Dialect, transposed: bool) -> Window:
+    # A key at its default, such as the ph0 of a 1-D problem, does not add an axis. Nor does a dilation.
+    written = sorted({key[1] for key, value in pairs if key[0] != "d" and value != (key[0] == "s")})
+    if not written:
+        raise UsageError("no spatial size is given; add iw and kw, ih and kh, or id and kd")
+    letters = spatial_letters("".join(written), dialect)
+    axes = {letter: _parse_axis(dict(pairs), letter, dialect, transposed) for letter in written}
+    return tuple(axes[letter] for letter in letters)
 
 
 def _show(shape: WindowShape, canonical: bool, *, filtered: bool) -> str:
-    axes = shown_letters(shape.axes, canonical)
+    size, rest = _show_window(shape.axes, canonical)
+    groups, mb = f"g{shape.g}" * bool(shape.g), f"mb{shape.mb}" * (canonical or shape.mb != 2)
+    return f"{groups}{mb}ic{shape.ic}{size}{f'oc{shape.oc}' * filtered}{rest}"
+
+
+@memoised
+def _show_window(window: Window, canonical: bool) -> tuple[str, str]:
+    """What stands before oc, and what stands after it."""
+    axes = shown_letters(window, canonical)
     size, output, kernel, stride, pad, dilation = (
         "".join(f"{key}{letter}{axis[index]}" for letter, axis in axes) for index, key in enumerate(_AXIS_KEYS)
     )
-    return "".join((
-        f"g{shape.g}" if shape.g else "",
-        f"mb{shape.mb}" if canonical or shape.mb != 2 else "",
-        f"ic{shape.ic}{size}",
-        f"oc{shape.oc}" if filtered else "",
-        output + kernel,
-        stride if canonical or any(axis.stride != 1 for axis in shape.axes) else "",
-        pad,
-        dilation if canonical or any(axis.dilation for axis in shape.axes) else "",
-    ))  # fmt: skip
+    stride *= canonical or any(axis.stride != 1 for axis in window)
+    dilation *= canonical or any(axis.dilation for axis in window)
+    return size, output + kernel + stride + pad + dilation
 
 
 def _columns(shape: WindowShape, *, filtered: bool) -> dict[str, Any]:
@@ -123,7 +131,7 @@ def _descriptor(*, filtered: bool, transposed: bool = False) -> Descriptor:
         " then [nNAME]. Only w is 1-D, only h a square, only d a cube. Output or padding is deduced when absent,"
         " mb is 2, and dilation 0 is dense.",
         partial(_columns, filtered=filtered),
-        lambda shape, mb: shape._replace(mb=mb),
+        lambda shape, mb: WindowShape(mb, *shape[1:]),
     )
 
 
