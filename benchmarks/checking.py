@@ -41,7 +41,9 @@ def measure(command, folder):
         while not ended.wait(0.1):
             with suppress(psutil.Error):
                 root = psutil.Process(process.pid)
-                peak = max(peak, sum(each.memory_full_info().pss for each in (root, *root.children())))
+                # They map the same files. Asking for the exact shares would slow them down.
+                usage = [each.memory_info() for each in (root, *root.children())]
+                peak = max(peak, sum(each.rss - each.shared for each in usage) + max(each.shared for each in usage))
         seconds = time.perf_counter() - start
         output.seek(0)
         counts = {name: int(count) for name, count in re.findall(r"(failed|listed):(\d+)", output.read())}
