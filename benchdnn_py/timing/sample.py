@@ -152,6 +152,16 @@ def _warm_up(loop: _Loop, budget: Budget) -> Sequence[int]:
             return runs_ns
 
 
+def _fewest(loop: _Loop, budget: Budget) -> int:
+    """Two long runs will do if they give the precision, or if time is up and they are not noisy."""
+    if loop.fastest_ms < _FEW_RUNS_MS:
+        return FEWEST
+    if loop.fastest_ms < _LONG_MS or not (interval := _interval(loop.samples_ms)):
+        return 3
+    is_out_of_time = loop.spent_ms >= budget.limit_ms
+    return 2 if interval.spread <= budget.precision or (is_out_of_time and not budget.is_noisy(interval.spread)) else 3
+
+
 def _alone(loop: _Loop, budget: Budget) -> str:
     warm_up_ns = _warm_up(loop, budget) if budget.warms_up else []
     if budget.runs:
@@ -161,9 +171,7 @@ def _alone(loop: _Loop, budget: Budget) -> str:
     # A first run that was as fast as the others needed no warming up.
     if len(warm_up_ns) == 1 and warm_up_ns[0] / 1e6 <= _AS_FAST * loop.samples_ms.max():
         loop.count(warm_up_ns[0])
-    is_precise = (interval := _interval(loop.samples_ms)) and interval.spread <= budget.precision
-    fewest = FEWEST if loop.fastest_ms < _FEW_RUNS_MS else 2 if is_precise and loop.fastest_ms >= _LONG_MS else 3
-    if len(loop) < fewest:
+    if len(loop) < (fewest := _fewest(loop, budget)):
         loop.sample(fewest - len(loop), 0)
     spreads: list[float] = []
     while True:

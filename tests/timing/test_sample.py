@@ -50,6 +50,11 @@ def test_a_long_first_run_counts_if_it_is_as_fast_and_two_that_agree_suffice(tak
     assert timing.raw_samples_ms == counted
 
 
+@pytest.mark.parametrize(("second_ms", "runs"), [(501.5, 2), (505, 3)])
+def test_past_the_time_limit_only_noise_earns_a_third_run(taking, second_ms, runs):
+    assert Timer(Budget(250)).measure(taking([500, second_ms, 501])).samples == runs
+
+
 @pytest.mark.parametrize(("faulting_runs", "reads_ms"), [(30, 6), (10**6, 7)])
 def test_warming_up_outlasts_page_faults_that_end(taking, monkeypatch, faulting_runs, reads_ms):
     slow, fast, faults = taking([7]), taking([6]), []
