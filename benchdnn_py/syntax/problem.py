@@ -34,7 +34,7 @@ class Problem:
         raise NotImplementedError
 
     @staticmethod
-    def outline(shape: Any) -> Hashable:
+    def outline(shape: Any, /) -> Hashable:
         """All of a shape that decides whether options fit it. One shape of each outline is validated ahead."""
         return shape
 
