@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Mapping, Sequence
-from itertools import starmap
 from typing import Any, NamedTuple
 
 from benchdnn_py.core.errors import UsageError
@@ -29,7 +28,6 @@ def pair_reader(keys: str, floats: str = "") -> Callable[[str], tuple[dict[str, 
     names = "|".join(sorted([*keys.split(), *floats.split()], key=len, reverse=True))
     real = r"|".join(f"(?<={key})" + r"-?[0-9]*\.?[0-9]+\.?(?:e[-+]?[0-9]+)?f?" for key in floats.split())
     pair = re.compile(f"({names})({real + '|' if real else ''}-?[0-9]+)_?", re.IGNORECASE | re.ASCII)
-    pairs = re.compile(f"(?:{pair.pattern})+", pair.flags)
     float_keys = set(floats.split())
 
     @memoised
@@ -39,8 +37,11 @@ def pair_reader(keys: str, floats: str = "") -> Callable[[str], tuple[dict[str, 
         return key, parse_float(number) if key in float_keys else parse_int(number, lowest, MAX_NUMBER)
 
     def read(text: str) -> tuple[dict[str, Any], str]:
-        position = found.end() if (found := pairs.match(text)) else 0
-        numbers: dict[str, Any] = dict(starmap(parsed, pair.findall(text, 0, position)))
+        numbers: dict[str, Any] = {}
+        position = 0
+        while found := pair.match(text, position):
+            key, number = parsed(*found.groups())
+            numbers[key], position = number, found.end()
         if not numbers or text[position : position + 1] not in ("", "n", "N"):
             raise UsageError(
                 f"cannot read {text[position:]!r}; expected a number after each of the keys {keys} {floats}".strip()

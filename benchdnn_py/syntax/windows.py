@@ -88,8 +88,8 @@ def _parse_window(pairs: tuple[tuple[str, int], ...], dialect: Dialect, transpos
     written = sorted({key[1] for key, value in pairs if key[0] != "d" and value != (key[0] == "s")})
     if not written:
         raise UsageError("no spatial size is given; add iw and kw, ih and kh, or id and kd")
-    letters = spatial_letters("".join(written), dialect)
-    axes = {letter: _parse_axis(dict(pairs), letter, dialect, transposed) for letter in written}
+    letters, numbers = spatial_letters("".join(written), dialect), dict(pairs)
+    axes = {letter: _parse_axis(numbers, letter, dialect, transposed) for letter in written}
     return tuple(axes[letter] for letter in letters)
 
 
