@@ -7,5 +7,5 @@ from typing import Any, TypeVar, cast
 F = TypeVar("F", bound=Callable[..., Any])
 
 
-def memoised(function: F) -> F:
-    return cast(F, lru_cache(maxsize=4096)(function))
+def memoised(function: F, size: int = 4096) -> F:
+    return cast(F, lru_cache(maxsize=size)(function))

@@ -9,7 +9,7 @@ from benchdnn_py.core import parallel
 from benchdnn_py.core.dtypes import is_integer
 from benchdnn_py.core.plan import Array, Dims, Region, Tensor
 from benchdnn_py.core.regions import regions
-from benchdnn_py.dnnl.alignment import aligned_bytes
+from benchdnn_py.dnnl.alignment import aligned_bytes, rounded_up
 from benchdnn_py.dnnl.arguments import argument_number
 from benchdnn_py.dnnl.layout import Layout, describe, is_addressable, layout_of
 from benchdnn_py.dnnl.library import Handle, Library
@@ -77,8 +77,7 @@ class Buffer:
             return self.view()[region]
         blocks = [layout.block(axis) for axis in range(len(region))]
         shape = [
-            -(-cut.stop // block) * block - cut.start // block * block
-            for cut, block in zip(region, blocks, strict=True)
+            rounded_up(cut.stop, block) - cut.start // block * block for cut, block in zip(region, blocks, strict=True)
         ]
         trim = [
             slice(cut.start % block, cut.start % block + cut.stop - cut.start)

@@ -5,7 +5,7 @@ import math
 import os
 import re
 from collections.abc import Hashable, Iterable, Iterator, Mapping
-from functools import lru_cache
+from functools import partial
 from typing import Any, NamedTuple
 
 from benchdnn_py.core.errors import UsageError, advice
@@ -201,7 +201,7 @@ class Reader:
         if driver.descriptor.is_file and token.file:
             text = _near_batch(text, token.file)
         try:
-            shape, name = _parse_descriptor(driver.descriptor.parse, text, self._dialect)
+            shape, name = _parse_descriptor(driver, text, self._dialect)
         except UsageError as error:
             raise token.error(f"not a {driver.driver} problem: {error}") from None
         lists = _default_lists(driver, self._dialect) | self._lists
@@ -215,9 +215,9 @@ def _near_batch(name: str, batch: str) -> str:
     return next(filter(os.path.isfile, places), name)
 
 
-@lru_cache(maxsize=_MOST_PARSED)
-def _parse_descriptor(parse: Any, text: str, dialect: Dialect) -> tuple[Any, str]:
-    return parse(text, dialect)
+@partial(memoised, size=_MOST_PARSED)
+def _parse_descriptor(driver: type[Problem], text: str, dialect: Dialect) -> tuple[Any, str]:
+    return driver.descriptor.parse(text, dialect)
 
 
 @memoised
