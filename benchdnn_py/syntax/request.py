@@ -118,10 +118,12 @@ class Request:
             if written > MAX_PROBLEMS:
                 raise group.token.error(f"the lists multiply to more than the limit of {MAX_PROBLEMS:,} problems")
             if (outline := group.outline) not in fitting and _check_fit(group):
-                fitting = fitting if len(fitting) < _MOST_KEPT else set()
+                if len(fitting) >= _MOST_KEPT:
+                    fitting.clear()
                 fitting.add(outline)
-            count = group.size if group.size_is_exact else sum(1 for _ in _matching(group)) * len(group.targets)
-            self.size += count * group.settings.repeats_per_prb
+            if not self.options.shard:  # a shard's share is counted below
+                count = group.size if group.size_is_exact else sum(1 for _ in _matching(group)) * len(group.targets)
+                self.size += count * group.settings.repeats_per_prb
             if group.settings.mode != "L":
                 for target in group.targets:
                     if (target.lib, target.isa) not in self.openers and (first := next(group.problems(), None)):
