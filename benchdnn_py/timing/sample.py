@@ -171,8 +171,8 @@ def _alone(loop: _Loop, budget: Budget) -> str:
     # A first run that was as fast as the others needed no warming up.
     if len(warm_up_ns) == 1 and warm_up_ns[0] / 1e6 <= _AS_FAST * loop.samples_ms.max():
         loop.count(warm_up_ns[0])
-    if len(loop) < (fewest := _fewest(loop, budget)):
-        loop.sample(fewest - len(loop), 0)
+    while len(loop) < _fewest(loop, budget):
+        loop.sample(1, 0)
     spreads: list[float] = []
     while True:
         if interval := _interval(loop.samples_ms):

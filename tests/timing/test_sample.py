@@ -55,6 +55,11 @@ def test_past_the_time_limit_only_noise_earns_a_third_run(taking, second_ms, run
     assert Timer(Budget(250)).measure(taking([500, second_ms, 501])).samples == runs
 
 
+def test_two_runs_also_suffice_after_a_slow_first_one(taking):
+    timing = Timer(Budget(250, keeps_samples=True)).measure(taking([560, 500, 501, 502]))
+    assert timing.raw_samples_ms == (500, 501)
+
+
 @pytest.mark.parametrize(("faulting_runs", "reads_ms"), [(30, 6), (10**6, 7)])
 def test_warming_up_outlasts_page_faults_that_end(taking, monkeypatch, faulting_runs, reads_ms):
     slow, fast, faults = taking([7]), taking([6]), []
