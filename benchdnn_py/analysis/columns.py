@@ -43,7 +43,7 @@ def _parsed(text: str) -> dict[str, Any]:
     if words[0] not in DRIVERS:
         return {}
     try:
-        (group,) = Reader(DRIVERS, UNKNOWN).groups(map(Token, words))
+        ((_, group),) = Reader(DRIVERS, UNKNOWN).groups(map(Token, words))
         problem = next(group.problems())
     except (UsageError, ValueError, StopIteration):
         return {}

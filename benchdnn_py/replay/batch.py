@@ -65,7 +65,7 @@ def _problem(record: Record) -> Problem:
     *options, descriptor = words(record)
     if not re.fullmatch(r"[0-9a-z][\w:.+-]*", descriptor):
         raise Skip("the line is garbled")
-    (group,) = Reader(DRIVERS, UNKNOWN).groups(map(Token, [*options, descriptor]))
+    ((_, group),) = Reader(DRIVERS, UNKNOWN).groups(map(Token, [*options, descriptor]))
     problem = next(group.problems())
     problem.plan().validate()
     return problem

@@ -23,7 +23,7 @@ _SLOWEST_RATE = 2e7  # operations a second that even a reference kernel manages
 _TINY_WORK = 1e7
 _PATIENCE_SECONDS = 0.1
 # The most jobs and work in a chunk. Shared chunks take tens of milliseconds, and interleaved ones tens of seconds.
-_CHUNK_LIMITS = {"unrun": (256, 0), "shared": (64, 2e9), "alone": (1, 0), "interleaved": (32, 1e11)}
+_CHUNK_LIMITS = {"shared": (64, 2e9), "alone": (1, 0), "interleaved": (32, 1e11)}
 
 
 class _Chunk(NamedTuple):
@@ -39,6 +39,14 @@ class _Running(NamedTuple):
 
 
 def results(jobs: Iterable[Job], options: RunOptions, supervisor: Supervisor) -> Iterator[tuple[Job, Result]]:
+    for is_run, stretch in groupby(jobs, lambda job: job.is_run):
+        if is_run:
+            yield from _run(stretch, options, supervisor)
+        else:
+            yield from ((job, _without_running(job)) for job in stretch)
+
+
+def _run(jobs: Iterable[Job], options: RunOptions, supervisor: Supervisor) -> Iterator[tuple[Job, Result]]:
     memory_limit = default_limit() if options.memory_limit is None else options.memory_limit
     width = options.jobs or min(len(CPUS), _MOST_WORKERS)
     shared_bytes = memory_limit // (width * _FOOTPRINT)
@@ -70,8 +78,6 @@ def _arrivals(chunk: _Running) -> Iterator[tuple[Job, Result]]:
 
 
 def _run_here(manner: str, tasks: list[Task], supervisor: Supervisor, memory_limit: int) -> Iterable[Result]:
-    if manner == "unrun":
-        return [_without_running(task.job) for task in tasks]
     if manner == "alone":
         return list(supervisor.run(tasks, memory_limit))
     from benchdnn_py.runner.interleave import interleaved
@@ -86,7 +92,7 @@ def _without_running(job: Job) -> Result:
 
 
 def _chunks(jobs: Iterable[Job], shared_bytes: int) -> Iterator[_Chunk]:
-    chunk, total = _Chunk("unrun", None, []), 0.0
+    chunk, total = _Chunk("alone", None, []), 0.0
     for unit, work in _units(jobs, shared_bytes):
         most_jobs, most_work = _CHUNK_LIMITS[unit.manner]
         if unit[:2] != chunk[:2] or len(chunk.tasks) >= most_jobs or total + work > most_work:
@@ -106,9 +112,6 @@ def _units(jobs: Iterable[Job], shared_bytes: int) -> Iterator[tuple[_Chunk, flo
         timed, timed_work = [], 0.0
         for job in same_turn:
             settings = job.settings
-            if not job.is_run:
-                yield _Chunk("unrun", None, [Task(job, 0)]), 0
-                continue
             work, nbytes = costs.of(job.problem)
             task = Task(job, settings.timeout or _default_timeout(job, work))
             if settings.times:

@@ -1,87 +1,31 @@
-"""Sticky options and their comma lists, multiplied lazily into jobs."""
+"""Reads sticky options, and gives each descriptor those in force where it stands."""
 
 import itertools
-import math
 import os
 import re
-from collections.abc import Hashable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 from benchdnn_py.core.errors import UsageError, advice
 from benchdnn_py.core.memo import memoised
 from benchdnn_py.syntax import legacy
-from benchdnn_py.syntax.attributes import ATTRIBUTES, make_attr
 from benchdnn_py.syntax.batch import Token
 from benchdnn_py.syntax.dialect import Dialect, parse_dialect
 from benchdnn_py.syntax.eras import era_of
+from benchdnn_py.syntax.group import Group, Lists, Scope
 from benchdnn_py.syntax.options import Option, options_of
 from benchdnn_py.syntax.problem import Problem, driver_options
 from benchdnn_py.syntax.settings import WITHOUT_EFFECT, RunOptions, Settings, Target
 from benchdnn_py.syntax.values import BOOL
 
 Drivers = Mapping[str, type[Problem]]
-Lists = dict[str, tuple[Any, ...]]  # by field
 DEFAULT_DRIVER = "conv"  # as in benchdnn up to 1.2
 _MOST_PARSED = 16_384  # a harness includes the same files of shapes again and again
-_ATTRIBUTE_FIELDS = [entry.field for entry in ATTRIBUTES]
-_make_attr = memoised(make_attr)
 
 
 class _UnknownWord(Exception):
     """A --word with no value: most likely a misspelt driver."""
-
-
-class Group(NamedTuple):
-    """One descriptor under the options in force where it stood."""
-
-    token: Token
-    driver: type[Problem]
-    shape: Any
-    name: str
-    lists: Lists  # every option of the driver, outermost first
-    settings: Settings
-    targets: tuple[Target, ...]
-    dialect: Dialect
-
-    @property
-    def size(self) -> int:
-        """The product of the lists. A driver's era may drop or add problems."""
-        return math.prod(map(len, self.lists.values())) * len(self.targets)
-
-    @property
-    def size_is_exact(self) -> bool:
-        return not (self.settings.match or era_of(self.driver.driver).variants or _conditional(self.driver))
-
-    @property
-    def outline(self) -> Hashable:
-        """Groups that share it are valid or invalid together."""
-        return self.driver, self.driver.outline(self.shape), self.dialect, *self.lists.values()
-
-    def problems(self) -> Iterator[Problem]:
-        return self._problems(itertools.product(*self.lists.values()))
-
-    def representatives(self) -> Iterator[Problem]:
-        """Few problems that between them use every value of every list."""
-        lists = self.lists.values()
-        return self._problems([values[turn % len(values)] for values in lists] for turn in range(max(map(len, lists))))
-
-    def _problems(self, combinations: Iterable[Iterable[Any]]) -> Iterator[Problem]:
-        driver, with_mb, variants = self.driver, self.driver.descriptor.with_mb, era_of(self.driver.driver).variants
-        conditional = _conditional(driver)
-        for chosen in combinations:
-            values = dict(zip(self.lists, chosen, strict=True))
-            if conditional:
-                idle = [entry for entry, switch in conditional if values[switch.field] == switch.default]
-                if any(values[entry.field] != self.lists[entry.field][0] for entry in idle):
-                    continue
-                values |= {entry.field: entry.default for entry in idle}
-            values["attr"] = _make_attr(tuple(map(values.pop, _ATTRIBUTE_FIELDS)))
-            mb = values.pop("mb", 0)
-            values["shape"] = with_mb(self.shape, mb) if mb and with_mb else self.shape
-            legacy.adjust(values, self.dialect)
-            for each in variants(values, self.dialect) if variants else (values,):
-                yield driver(name=self.name, **each)
 
 
 def split_option(word: str) -> tuple[str, str | None]:
@@ -115,18 +59,20 @@ class Reader:
         self._targets: tuple[Target, ...] = (Target(),)
         self._last_shapes: list[Token] = []
         self._standing: list[Token] = []  # driver options that outlast a batch's switch of driver
+        self._scope: Scope | None = None  # until an option changes
 
-    def groups(self, tokens: Iterable[Token]) -> Iterator[Group]:
+    def groups(self, tokens: Iterable[Token]) -> Iterator[tuple[Token, Group]]:
         for token in tokens:
             word = token.text
             if (name := word.lower().removeprefix("--")) in self._drivers:
                 self._select(name, keep_standing=bool(token.file) or self._driver is None)
             elif is_case(word) and self._driver and self._driver.descriptor.is_file:
-                yield self._group(token, word.partition("=")[2].strip("\"'"))
+                yield token, self._group(token, word.partition("=")[2].strip("\"'"))
             elif word.startswith("-") and word.lower() != "--run":
                 self._read_option(token)
             else:
-                yield from (self._group(each, each.text) for each in self._descriptors(token))
+                for each in self._descriptors(token):
+                    yield each, self._group(each, each.text)
         if self._driver is None:
             self._select(DEFAULT_DRIVER, keep_standing=True)  # a misspelt driver is among the standing options
 
@@ -145,7 +91,7 @@ class Reader:
 
     def _select(self, name: str, keep_standing: bool) -> type[Problem]:
         """Naming a driver starts it afresh, so that repro lines can follow one another."""
-        self._driver, self._lists = self._drivers[name], {}
+        self._driver, self._lists, self._scope = self._drivers[name], {}, None
         standing, self._standing = self._standing if keep_standing else [], []
         for token in standing:
             self._read_option(token)
@@ -153,6 +99,7 @@ class Reader:
 
     def _read_option(self, token: Token) -> None:
         name, value = split_option(token.text)
+        self._scope = None
         try:
             if not token.text.startswith(("--", "-v")):
                 raise UsageError("options start with two dashes")
@@ -204,8 +151,10 @@ class Reader:
             shape, name = _parse_descriptor(driver, text, self._dialect)
         except UsageError as error:
             raise token.error(f"not a {driver.driver} problem: {error}") from None
-        lists = _default_lists(driver, self._dialect) | self._lists
-        return Group(token, driver, shape, name, lists, self._settings, self._targets, self._dialect)
+        if not self._scope:
+            lists = _default_lists(driver, self._dialect) | self._lists
+            self._scope = Scope(driver, lists, self._settings, self._targets, self._dialect)
+        return Group(self._scope, shape, name)
 
 
 def _near_batch(name: str, batch: str) -> str:
@@ -218,13 +167,6 @@ def _near_batch(name: str, batch: str) -> str:
 @partial(memoised, size=_MOST_PARSED)
 def _parse_descriptor(driver: type[Problem], text: str, dialect: Dialect) -> tuple[Any, str]:
     return driver.descriptor.parse(text, dialect)
-
-
-@memoised
-def _conditional(driver: type[Problem]) -> list[tuple[Option, Option]]:
-    """Each option that depends on another, with that other."""
-    by_field = {entry.field: entry for entry in driver_options(driver).values()}
-    return [(entry, by_field[entry.only_with]) for entry in by_field.values() if entry.only_with]
 
 
 @memoised

@@ -8,9 +8,11 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from benchdnn_py.core.errors import Skip, UsageError
+from benchdnn_py.core.spool import Spool
 from benchdnn_py.syntax.batch import Source, Token, is_include
 from benchdnn_py.syntax.dialect import Dialect, infer_dialect, parse_dialect
-from benchdnn_py.syntax.expand import Drivers, Group, Reader, is_case, parse_option, split_option
+from benchdnn_py.syntax.expand import Drivers, Reader, is_case, parse_option, split_option
+from benchdnn_py.syntax.group import Group
 from benchdnn_py.syntax.options import options_of
 from benchdnn_py.syntax.problem import Problem
 from benchdnn_py.syntax.settings import RunOptions, Settings, Target, basic_regex
@@ -22,7 +24,7 @@ _AFTER_DRIVER = (
     *("attr-same-pd-check", "check-ref-impl"),
 )
 _UNREPEATED = ("precision", "rounds", "raw-samples", "allow-unimpl", "start")  # they shape a row but no repro line
-_MOST_KEPT = 25_000  # descriptors that stay parsed; a longer input is read again as it runs
+_MOST_OUTLINES = 25_000
 _MOST_INTERLEAVED = 8  # problems of one descriptor
 
 
@@ -84,7 +86,7 @@ class Request:
         self.options = _run_options(self._source.arguments)
         self._dialect = _stated_dialect(self._source.arguments) or infer_dialect(token.text for token in self._source)
         self.size = 0
-        self._kept: list[Group] = []
+        self._groups: Spool[Group] = Spool()
         self.openers: dict[tuple[str | None, str | None], Job] = {}  # the first job on each library and ISA
         self._validate()
 
@@ -92,8 +94,8 @@ class Request:
         """Lazily, in batch order. A shard keeps the numbers of the whole run, and the jobs of a turn together."""
         shard, shards = self.options.shard or (1, 1)
         number = turns = 0
-        for group in self._groups():
-            settings, targets = group.settings, group.targets
+        for group in self._groups:
+            settings, targets = group.scope.settings, group.scope.targets
             for problems in _turns(group):
                 first, turns = number, turns + 1
                 for problem in problems:
@@ -102,32 +104,26 @@ class Request:
                             yield Job(number, problem, settings, target, first)
                         number += 1
 
-    def _groups(self) -> Iterable[Group]:
-        return self._kept if len(self._kept) < _MOST_KEPT else self._read()
-
-    def _read(self) -> Iterator[Group]:
-        return Reader(self._drivers, self._dialect).groups(self._source)
-
     def _validate(self) -> None:
         written = 0
         fitting: set[Hashable] = set()
-        for group in self._read():
-            if len(self._kept) < _MOST_KEPT:
-                self._kept.append(group)
-            written += group.size * group.settings.repeats_per_prb
+        for token, group in Reader(self._drivers, self._dialect).groups(self._source):
+            scope, settings = group.scope, group.scope.settings
+            written += scope.size * settings.repeats_per_prb
             if written > MAX_PROBLEMS:
-                raise group.token.error(f"the lists multiply to more than the limit of {MAX_PROBLEMS:,} problems")
-            if (outline := group.outline) not in fitting and _check_fit(group):
-                if len(fitting) >= _MOST_KEPT:
+                raise token.error(f"the lists multiply to more than the limit of {MAX_PROBLEMS:,} problems")
+            if (outline := group.outline) not in fitting and _check_fit(token, group):
+                if len(fitting) >= _MOST_OUTLINES:
                     fitting.clear()
                 fitting.add(outline)
+            self._groups.append(group)
             if not self.options.shard:  # a shard's share is counted below
-                count = group.size if group.size_is_exact else sum(1 for _ in _matching(group)) * len(group.targets)
-                self.size += count * group.settings.repeats_per_prb
-            if group.settings.mode != "L":
-                for target in group.targets:
+                count = scope.size if scope.size_is_exact else sum(1 for _ in _matching(group)) * len(scope.targets)
+                self.size += count * settings.repeats_per_prb
+            if settings.mode != "L":
+                for target in scope.targets:
                     if (target.lib, target.isa) not in self.openers and (first := next(group.problems(), None)):
-                        self.openers[target.lib, target.isa] = Job(0, first, group.settings, target)
+                        self.openers[target.lib, target.isa] = Job(0, first, settings, target)
         if not written:
             raise UsageError("there is nothing to run; give a problem or a --batch, or see --help")
         _refuse_trailing_options(self._source.arguments, self._drivers)
@@ -149,31 +145,32 @@ def _with_self_check(arguments: Sequence[str], drivers: Drivers) -> list[str]:
 
 def _turns(group: Group) -> Iterator[Sequence[Problem]]:
     """The few problems that option lists make of a descriptor are there to be compared, so they are timed together."""
-    settings, problems = group.settings, _matching(group)
-    if settings.mode in ("P", "CP") and group.size <= _MOST_INTERLEAVED * len(group.targets):
+    scope, settings, problems = group.scope, group.scope.settings, _matching(group)
+    if settings.mode in ("P", "CP") and scope.size <= _MOST_INTERLEAVED * len(scope.targets):
         together = list(problems)
         return itertools.repeat(together, settings.repeats_per_prb if together else 0)
     return ((problem,) for problem in problems for _ in range(settings.repeats_per_prb))
 
 
 def _matching(group: Group) -> Iterator[Problem]:
-    if not group.settings.match:
+    settings = group.scope.settings
+    if not settings.match:
         return group.problems()
-    search = basic_regex(group.settings.match).search
-    return (p for p in group.problems() if search(Job(0, p, group.settings, group.targets[0]).repro))
+    search = basic_regex(settings.match).search
+    return (p for p in group.problems() if search(Job(0, p, settings, group.scope.targets[0]).repro))
 
 
-def _check_fit(group: Group) -> bool:
+def _check_fit(token: Token, group: Group) -> bool:
     """Whether its options were seen to fit its shape. They need not where --match leaves the problem out."""
     try:
         try:
             return _validated(group.representatives())
         except UsageError:
-            if not group.settings.match:
+            if not group.scope.settings.match:
                 raise
         _validated(_matching(group))
     except UsageError as error:
-        raise group.token.error(error) from None
+        raise token.error(error) from None
     return False
 
 

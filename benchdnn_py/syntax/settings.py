@@ -113,7 +113,7 @@ _RIVALS = {
 }
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False)  # every job looks it up in caches, and an identity hashes at once
 class Settings:
     """These apply to the problems after them."""
 

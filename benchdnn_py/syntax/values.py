@@ -11,7 +11,8 @@ from benchdnn_py.core.errors import UsageError, advice
 
 MAX_NUMBER = 2**40  # far above any dimension that fits in memory, and products of a few still fit int64
 _INT = re.compile(r"[+-]?[0-9]+")
-_FLOAT = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)(e[+-]?[0-9]+)?", re.IGNORECASE)
+# oneDNN 3.2's batches have an exponent that was cut off after its letter.
+_FLOAT = re.compile(r"([+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+))(?:(e[+-]?[0-9]+)|e)?f?", re.IGNORECASE)
 
 
 class Codec(NamedTuple):
@@ -29,12 +30,12 @@ def parse_int(text: str, lowest: int = -(2**31), highest: int = 2**31 - 1) -> in
 
 
 def parse_float(text: str, lowest: float = -DTYPES["f32"].highest) -> float:
-    number = text.removesuffix("f").removesuffix("e")  # oneDNN 3.2's batches have an exponent that was cut off
-    if not _FLOAT.fullmatch(number):
+    if not (found := _FLOAT.fullmatch(text)):
         raise UsageError(f"{text!r} is not a number")
-    if not lowest <= float(number) <= DTYPES["f32"].highest:
+    number = float("".join(found.groups("")))
+    if not lowest <= number <= DTYPES["f32"].highest:
         raise UsageError(f"{text} is out of range; expected {lowest:g} to {DTYPES['f32'].highest:g}")
-    return float(number)
+    return number
 
 
 def show_float(value: float) -> str:

@@ -24,7 +24,7 @@ def test_the_filter_picks_the_kernel(options, kernel):
 
 def test_reset_clears_what_belongs_to_a_problem():
     (job,) = jobs(f"--conv --impl=ref --logged-ms=1 --logged-calls=2 --reset {CONV}")
-    assert job.settings == jobs(f"--conv {CONV}")[0].settings
+    assert vars(job.settings) == vars(jobs(f"--conv {CONV}")[0].settings)
 
 
 def test_a_reference_kernel_fails_on_request():

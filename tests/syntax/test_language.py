@@ -1,9 +1,13 @@
 """Option state, lists and descriptors."""
 
+import tempfile
+
 import pytest
 from support import jobs
 
 from benchdnn_py.core.errors import UsageError
+from benchdnn_py.drivers import DRIVERS
+from benchdnn_py.syntax.request import Request
 
 SHAPE = "ic4ih5oc4kh3"
 
@@ -54,8 +58,35 @@ def test_a_shape_that_fits_does_not_vouch_for_an_unlike_one(options, fitting, ot
         jobs(f"--conv {options} {fitting} {other}")
 
 
-def test_an_exponent_that_was_cut_off_reads_as_in_benchdnn():
-    assert texts(f"--conv --attr-post-ops=sum:1.5e:0+relu {SHAPE}") == ["--attr-post-ops=sum:1.5+relu"]
+@pytest.mark.parametrize("number", ["1.5e", "1.5E", "15e-1f", "1.5F"])
+def test_a_cut_off_exponent_and_a_suffix_read_as_in_benchdnn(number):
+    assert texts(f"--conv --attr-post-ops=sum:{number}:0+relu {SHAPE}") == ["--attr-post-ops=sum:1.5+relu"]
+
+
+def test_a_number_has_one_exponent():
+    with pytest.raises(UsageError, match="'1e5e' is not a number"):
+        jobs(f"--conv --attr-post-ops=sum:1e5e {SHAPE}")
+
+
+@pytest.fixture
+def long_batch(tmp_path):
+    lines = [f"--mb={1 + index // 1000} ic{index}ih7oc4kh1" for index in range(1, 10_001)]
+    (tmp_path / "long").write_text("\n".join(lines))
+    return tmp_path / "long"
+
+
+def test_a_long_batch_runs_as_it_was_validated_whatever_becomes_of_the_file(long_batch):
+    request = Request(["--conv", f"--batch={long_batch}"], DRIVERS)
+    long_batch.write_text("nonsense")
+    for index, jobs_of_two_readers in enumerate(zip(request.jobs(), request.jobs(), strict=True), 1):
+        assert {job.problem.shape[:2] for job in jobs_of_two_readers} == {(1 + index // 1000, index)}
+    assert index == request.size == 10_000
+
+
+def test_a_long_batch_says_when_it_has_no_temporary_file(long_batch, monkeypatch):
+    monkeypatch.setattr(tempfile, "tempdir", str(long_batch.with_name("missing")))
+    with pytest.raises(UsageError, match="needs a temporary file"):
+        jobs(f"--conv --batch={long_batch}")
 
 
 def test_attributes_print_in_one_order():
