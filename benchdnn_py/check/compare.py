@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from benchdnn_py.core.dtypes import DTYPES
-from benchdnn_py.core.plan import Array, Dims, Region, Tensor
+from benchdnn_py.core.plan import Array, Region, Tensor
 from benchdnn_py.core.regions import regions
-from benchdnn_py.reference.estimate import Bound, Estimate
+from benchdnn_py.reference.estimate import Bound, Estimate, is_zero
 from benchdnn_py.reference.rounding import S32_CEILING, rounded
 
 _SHOWN = 5
@@ -40,9 +40,10 @@ class Tally:
         if got.size <= _WHOLE_UP_TO:
             return self._compare(got, expected, [cut.start for cut in region])
         outermost = tuple(sorted(range(got.ndim), key=lambda axis: -got.strides[axis]))
+        expected = expected.rearranged(lambda values: np.broadcast_to(values, got.shape))
         for piece in regions(got.shape, outermost, _PIECE):
             corner = [cut.start + inner.start for cut, inner in zip(region, piece, strict=True)]
-            self._compare(got[piece], _piece_of(expected, got.shape, piece), corner)
+            self._compare(got[piece], expected[piece], corner)
 
     def _compare(self, got: Array, expected: Estimate, corner: list[int]) -> None:
         dt = self.tensor.dt
@@ -53,7 +54,7 @@ class Tally:
         is_right, error = got == want, 0.0
         if not is_right.all():
             distance = np.abs(got - expected.value)
-            if np.any(expected.least_error):
+            if not is_zero(expected.least_error):
                 is_right |= distance <= expected.least_error
             if not is_right.all():
                 error = expected.error
@@ -95,10 +96,3 @@ class Tally:
         with self._lock:
             self.errors += len(got)
             self.worst = sorted([*self.worst, *found], key=lambda each: (-each.distance, each.text))[:_SHOWN]
-
-
-def _piece_of(whole: Estimate, dims: Dims, piece: Region) -> Estimate:
-    def cut(values: Bound) -> Bound:
-        return np.broadcast_to(values, dims)[piece] if np.ndim(values) else values
-
-    return Estimate(cut(whole.value), lambda: cut(whole.error), cut(whole.least_error))

@@ -22,14 +22,21 @@ from benchdnn_py.reference.estimate import Estimate
 def load(plan: Plan, executable: Executable, given: Mapping[str, Array] | None = None) -> dict[str, Array]:
     """Fill the inputs, running the forward pass first where it supplies some. Gives them back."""
     inputs = generate(plan, given)
-    if plan.forward and (forward := executable.forward):
-        load(plan.forward, forward, given)
-        forward.run()
-        for tensor in plan.reads:
-            if tensor.name not in inputs:
-                inputs[tensor.name] = forward.read(tensor.name).astype(np.float32)
+    if plan.forward:
+        missing = [tensor.name for tensor in plan.reads if tensor.name not in inputs]
+        inputs |= _forward_outputs(plan.forward, executable.forward, missing, given)
     executable.load(inputs)
     return inputs
+
+
+def _forward_outputs(
+    plan: Plan, forward: Executable | None, names: list[str], given: Mapping[str, Array] | None
+) -> dict[str, Array]:
+    if not forward:
+        return {}
+    load(plan, forward, given)
+    forward.run()
+    return {name: forward.read(name).astype(np.float32) for name in names}
 
 
 def check(plan: Plan, executable: Executable, given: Mapping[str, Array] | None = None) -> Result:

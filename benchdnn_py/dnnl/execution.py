@@ -23,11 +23,11 @@ class Execution:
         if primitive.handle is None:
             primitive.create()
         self.buffers = dict(shared or {})
-        self.forward: Execution | None = None
+        self._forward: Primitive | None = None
         if plan.forward and ("workspace" in primitive.slots or any(tensor.fill is None for tensor in plan.reads)):
-            self.forward = Execution(Primitive(descriptor.hint or Descriptor(library, plan.forward)))
+            self._forward = Primitive(descriptor.hint or Descriptor(library, plan.forward))
             if "workspace" in primitive.slots:
-                self.buffers["workspace"] = self.forward.buffers["workspace"]
+                self.buffers["workspace"] = allocate(library, *self._forward.slots["workspace"])
         for name, slot in primitive.slots.items():
             if name not in self.buffers and name not in plan.inplace:
                 self.buffers[name] = allocate(library, *slot)
@@ -41,6 +41,12 @@ class Execution:
             self.call = library.bound("impl_zero_pad", self.buffers["dst"].memory, library.stream)
         else:
             self.call = library.bound("primitive_execute", primitive.handle, *self._arguments)
+
+    @property
+    def forward(self) -> Execution | None:
+        """A new one each time, so that all its memory but the workspace goes once it has run."""
+        workspace = {name: buffer for name, buffer in self.buffers.items() if name == "workspace"}
+        return Execution(self._forward, workspace) if self._forward else None
 
     @property
     def idle_call(self) -> Callable[[], int]:

@@ -52,8 +52,8 @@ class Estimate:
             return self
 
         def carried() -> Bound:
-            mine = 0.0 if _is_zero(self.error) else self.error * (np.abs(factor.value) + factor.error)
-            return mine if _is_zero(factor.error) else mine + factor.error * np.abs(self.value)
+            mine = 0.0 if is_zero(self.error) else self.error * (np.abs(factor.value) + factor.error)
+            return mine if is_zero(factor.error) else mine + factor.error * np.abs(self.value)
 
         return _rounded(np.multiply, self, factor, carried)
 
@@ -65,7 +65,7 @@ class Estimate:
             inverse = 1 / divisor.value
             slack = np.abs(inverse) * divisor.error / np.maximum(np.abs(divisor.value) - divisor.error, 0)
             slack = slack + UNIT * np.abs(inverse) * (np.abs(np.frexp(divisor.value)[0]) != 0.5)
-            if _is_zero(self.error) and not slack.any():
+            if is_zero(self.error) and not slack.any():
                 return 0.0
             return self.error * (np.abs(inverse) + slack) + slack * np.abs(self.value)
 
@@ -97,7 +97,7 @@ class Estimate:
             if units or absolute:
                 own = (units() if callable(units) else units) * UNIT * np.abs(value) + (absolute + TINY)
             low = high = value
-            if not _is_zero(self.error):
+            if not is_zero(self.error):
                 low, high = function(self.value - self.error), function(self.value + self.error)
                 own = own + np.maximum(np.abs(high - value), np.abs(value - low))
             if not np.isfinite(value).all():
@@ -116,7 +116,7 @@ class Estimate:
         def error() -> Bound:
             size = np.abs(self.value).sum(axis, keepdims=True)
             own = 4 * math.sqrt(self.value.size // max(value.size, 1)) * UNIT * size
-            if not _is_zero(self.error):
+            if not is_zero(self.error):
                 return own + np.broadcast_to(self.error, self.value.shape).sum(axis, keepdims=True)
             # If every term is a multiple of the last place of `size`, no partial sum rounds, in any order.
             steps = self.value / np.spacing(size)
@@ -132,10 +132,10 @@ class Estimate:
     def rearranged(self, function: Callable[[Array], Array]) -> Estimate:
         """The elements moved by `function`: a slice, a transposition, a reshape."""
 
-        def error() -> Bound:
-            return 0.0 if _is_zero(self.error) else function(np.broadcast_to(self.error, self.value.shape))
+        def moved(bound: Bound) -> Bound:
+            return 0.0 if is_zero(bound) else function(np.broadcast_to(bound, self.value.shape))
 
-        return Estimate(function(self.value), error)
+        return Estimate(function(self.value), lambda: moved(self.error), moved(self.least_error))
 
 
 def estimate(value: Any) -> Estimate:
@@ -158,8 +158,8 @@ def select(test: Callable[[Array, Array], Array], left: Any, right: Any, if_true
 
     def error() -> Bound:
         doubt, gap = a.error + b.error, np.abs(a.value - b.value)
-        is_clear = gap >= 0 if _is_zero(doubt) else (gap > doubt) | (gap + doubt == 0)
-        chosen = 0.0 if _is_zero(yes.error) and _is_zero(no.error) else choose(holds, yes.error, no.error)
+        is_clear = gap >= 0 if is_zero(doubt) else (gap > doubt) | (gap + doubt == 0)
+        chosen = 0.0 if is_zero(yes.error) and is_zero(no.error) else choose(holds, yes.error, no.error)
         if is_clear.all():
             return chosen
         return choose(is_clear, chosen, np.maximum(yes.error, no.error) + np.abs(yes.value - no.value))
@@ -167,7 +167,7 @@ def select(test: Callable[[Array, Array], Array], left: Any, right: Any, if_true
     return Estimate(choose(holds, yes.value, no.value), error)
 
 
-def _is_zero(error: Bound) -> bool:
+def is_zero(error: Bound) -> bool:
     return isinstance(error, float) and error == 0
 
 
@@ -181,7 +181,7 @@ def _rounded(operation: np.ufunc, left: Estimate, right: Estimate, carried: Call
 
     def error() -> Bound:
         spread = carried()
-        if not _is_zero(spread):
+        if not is_zero(spread):
             return spread + _two_roundings(value)
         is_inexact = (operation(left.value, right.value, dtype=np.float64) != value) | np.isinf(value)
         return _two_roundings(value) * is_inexact if is_inexact.any() else 0.0

@@ -63,7 +63,7 @@ def _by_groups(operation: np.ufunc, values: Array, operand: Array) -> Array:
 
 def product(left: Array, right: Array) -> Array:
     if left.ndim == 2 or math.prod(right.shape[:-2]) != 1:
-        return np.matmul(_for_blas(left), _for_blas(right))
+        return np.matmul(for_blas(left), for_blas(right))
     # One tall product reads the weights once, and not once for each batch.
     rows = left.reshape(math.prod(left.shape[:-1]), left.shape[-1])
     return product(rows, right.reshape(right.shape[-2:])).reshape(*left.shape[:-1], right.shape[-1])
@@ -85,7 +85,7 @@ def scaled_product(left: Factor, right: Factor, weights_dt: str | None) -> Estim
     return Estimate(result.value, lambda: result.error + share * np.abs(sizes.value))
 
 
-def _for_blas(matrices: Array) -> Array:
+def for_blas(matrices: Array) -> Array:
     """Generated rows may overlap in memory, and NumPy would multiply those without BLAS."""
     (short, count), (long, _) = sorted(zip(matrices.strides[-2:], matrices.shape[-2:], strict=True))
     return matrices if long >= short * count else matrices.copy("K")

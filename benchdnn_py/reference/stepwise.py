@@ -14,6 +14,7 @@ from benchdnn_py.core import parallel
 from benchdnn_py.core.plan import Array
 from benchdnn_py.reference import eltwise
 from benchdnn_py.reference.estimate import UNIT, Estimate, select
+from benchdnn_py.reference.matmul import for_blas
 from benchdnn_py.reference.rounding import rounded
 
 Value = Any  # an array, or an Estimate
@@ -58,10 +59,8 @@ class Weights:
     """Exact matrices, one for each direction. Products with quantized values add up exactly."""
 
     def __init__(self, matrices: Value, *, is_quantized: bool) -> None:
-        self._matrices: Any = matrices.value if isinstance(matrices, Estimate) else matrices
+        self._matrices = _quickest_form(matrices.value if isinstance(matrices, Estimate) else matrices)
         self._is_quantized = is_quantized
-        if self._matrices[0].size >= _SPARSE_FROM:
-            self._matrices = _sparse_if_it_pays(self._matrices)
 
     @cached_property
     def _magnitudes(self) -> Any:
@@ -76,11 +75,10 @@ class Weights:
         return Estimate(_weighted(x.value, self._matrices, back), error)
 
 
-def _sparse_if_it_pays(matrices: Array) -> Any:
-    """One sparse matrix with `matrices` along its diagonal, if nearly all their elements are zero."""
-    is_used = matrices != 0
-    if np.count_nonzero(is_used) > _SPARSE_UP_TO * is_used.size:
-        return matrices
+def _quickest_form(matrices: Array) -> Any:
+    """One sparse matrix with `matrices` along its diagonal, if they are large and nearly all zero."""
+    if matrices[0].size < _SPARSE_FROM or np.count_nonzero(is_used := matrices != 0) > _SPARSE_UP_TO * matrices.size:
+        return for_blas(matrices)
     from scipy.sparse import csr_array
 
     count, rows, columns = matrices.shape

@@ -154,10 +154,18 @@ def test_the_derived_bound_alone_covers_the_library(line):
     assert check(plan, Execution(Primitive(Descriptor(library(), plan)))).status == "PASSED"
 
 
-def test_every_input_channel_meets_a_weight_and_layers_differ():
-    weights = generate(plan_of("--rnn --direction=sum sic17slc50"))["wei_layer"][0]
+@pytest.mark.parametrize("problem", ["sic17slc50", "sic768", "sic700slc1024", "--alg=VANILLA_LSTM sic384slc1000"])
+def test_every_input_channel_meets_a_weight_and_layers_differ(problem):
+    weights = generate(plan_of(f"--rnn --direction=sum {problem}"))["wei_layer"][0]
     assert weights.any(axis=(2, 3)).all()
+    assert np.count_nonzero(weights, axis=1).max() == 3
     assert (weights[0] != weights[1]).any()
+
+
+def test_no_two_columns_of_overlapping_weights_are_alike():
+    weights = generate(plan_of("--rnn --alg=VANILLA_LSTM sic384"))["wei_iter"].reshape(384, -1)
+    assert not weights.flags.c_contiguous
+    assert np.unique(weights, axis=1).shape == weights.shape
 
 
 @pytest.mark.parametrize(

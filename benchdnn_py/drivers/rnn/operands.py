@@ -7,6 +7,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from benchdnn_py.core.dtypes import INT8
 from benchdnn_py.core.errors import UsageError
@@ -48,6 +49,7 @@ _DATA = {"u8": Fill(range(32, 129)), "s8": Fill(range(-32, 65)), "f32": Fill(ran
 # A column of weights has three entries, whose magnitudes add up to less than 1 over both matrices of a layer. Errors
 # then shrink from step to step and from layer to layer, so the bound on them is as tight at the end as at the start.
 _ENTRIES = 3
+_OVERLAP_FROM = 1 << 19  # elements of a matrix
 _SIXTEENTHS = {"wei_layer": (-3, -2, 2, 3), "wei_iter": (-2, -1, 1, 2), "wei_projection": (-6, -4, 4, 5)}
 
 
@@ -67,16 +69,25 @@ def weight_scales(policy: str, columns: int) -> tuple[float, ...]:
 
 def weights(name: str, dims: Dims, dt: str, tag: str, policy: str) -> Tensor:
     def fill(_: object) -> Array:
-        values = (_cached_sparse if math.prod(dims) < 1 << 16 else _sparse)(name, dims)
+        values = (_cached_matrices if math.prod(dims) < 1 << 16 else _matrices)(name, dims)
         return values * np.array(weight_scales(policy, values.shape[-1]), np.float32) if dt in INT8 else values
 
     return Tensor(name, dims, dt, tag, fill)
 
 
-def _sparse(name: str, dims: Dims) -> Array:
+def _matrices(name: str, dims: Dims) -> Array:
+    """The rows of a large one overlap in memory: its columns are those of a narrow one, turned further and further."""
+    count, rows, columns = dims[0] * dims[1], dims[2], math.prod(dims[3:])
+    width = -(-rows // _ENTRIES) | 1  # enough to use every row, and no multiple of a vector's length
+    if rows * columns < _OVERLAP_FROM or columns < 2 * width:
+        return _sparse(name, count, rows, columns)
+    narrow = _sparse(name, count, rows, width).reshape(count, -1)
+    return sliding_window_view(np.pad(narrow, ((0, 0), (0, columns)), "wrap"), columns, 1)[:, : rows * width : width]
+
+
+def _sparse(name: str, matrices: int, rows: int, columns: int) -> Array:
     """Rows take turns in random order, so that every input channel counts and none counts much more than another."""
     random = np.random.default_rng(zlib.crc32(name.encode()))
-    matrices, rows, columns = dims[0] * dims[1], dims[2], math.prod(dims[3:])
     turns = np.tile(np.arange(rows), (matrices, -(-_ENTRIES * columns // rows), 1))
     chosen = random.permuted(turns, axis=2).reshape(matrices, -1)[:, : _ENTRIES * columns]
     values = np.zeros((matrices, rows, columns), np.float32)
@@ -85,7 +96,7 @@ def _sparse(name: str, dims: Dims) -> Array:
     return values
 
 
-_cached_sparse = lru_cache(maxsize=128)(_sparse)
+_cached_matrices = lru_cache(maxsize=128)(_matrices)
 
 
 def with_gaps(tensor: Tensor) -> Tensor:
