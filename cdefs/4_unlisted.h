@@ -10,3 +10,6 @@ int dnnl_impl_zero_pad(memory, stream);
 int omp_get_max_threads(void);
 void omp_set_num_threads(int);
 int omp_pause_resource_all(int);
+
+/* From glibc. */
+int mallopt(int, int);

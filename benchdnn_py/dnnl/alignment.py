@@ -16,9 +16,9 @@ def rounded_up(nbytes: int, unit: int) -> int:
     return -(-nbytes // unit) * unit
 
 
-def aligned_bytes(nbytes: int, margin: int = 0) -> Array:
+def aligned_bytes(nbytes: int, margin: int = 0, *, is_timed: bool = True) -> Array:
     """`nbytes` that are aligned as their number asks, between two margins. None is initialised."""
-    unit = alignment(nbytes)
+    unit = alignment(nbytes) if is_timed else PAGE
     storage = np.empty(nbytes + 2 * margin + unit, np.uint8)
     start = -(storage.__array_interface__["data"][0] + margin) % unit
     return storage[start : start + nbytes + 2 * margin]

@@ -29,7 +29,7 @@ class Buffer:
 
     def _guarded_bytes(self) -> Array:
         guard = len(_GUARD)
-        storage = aligned_bytes(self.layout.nbytes, guard)
+        storage = aligned_bytes(self.layout.nbytes, guard, is_timed=self._library.may_time)
         self._guards = storage.data[:guard], storage.data[-guard:]
         self._guards[0][:] = self._guards[1][:] = _GUARD
         return storage[guard:-guard]

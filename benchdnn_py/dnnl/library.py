@@ -16,6 +16,7 @@ from benchdnn_py.core.resources import CDEFS
 Handle = Any
 _OMP_PAUSE_SOFT = 1
 _RUNTIME_TBB = 4
+_M_ARENA_MAX = -8
 _WHEEL = "onednn-cpu-gomp"
 
 
@@ -51,6 +52,7 @@ class Library:
         self.isa = self._set_isa(isa, hints)
         self.engine = self.create("engine", "engine_create", self.const("cpu"), 0, owned=False)
         self.stream = self.create("stream", "stream_create", self.engine, self.const("stream_in_order"), owned=False)
+        self.may_time = True
         self._has_openmp = hasattr(self.c, "omp_set_num_threads")
         unasked = len(CPUS) if self.c.dnnl_version().cpu_runtime == _RUNTIME_TBB else 1
         self.default_threads: int = self.c.omp_get_max_threads() if self._has_openmp else unasked
@@ -99,6 +101,12 @@ class Library:
         """Ends the spinning of idle OpenMP threads, which would disturb whatever is timed next."""
         if hasattr(self.c, "omp_pause_resource_all"):
             self.c.omp_pause_resource_all(_OMP_PAUSE_SOFT)
+
+    def forgo_timing(self) -> None:
+        """Saves memory in ways that would move a timing: buffers lie closer, and all threads share one heap."""
+        self.may_time = False
+        if hasattr(self.c, "mallopt"):
+            self.c.mallopt(_M_ARENA_MAX, 1)
 
     def call(self, function: str, *arguments: Any) -> None:
         if status := getattr(self.c, "dnnl_" + function)(*arguments):

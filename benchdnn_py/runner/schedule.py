@@ -18,6 +18,7 @@ from benchdnn_py.syntax.settings import RunOptions
 
 _MOST_WORKERS = 8  # the parent cannot feed more
 _LARGE_BYTES = 64 << 20  # from here one problem keeps every core busy by itself
+_BUSY_WORK = 1e9  # for each worker; with more, a problem alone loses little to running side by side
 _FOOTPRINT = 10  # times its tensors: what checking a problem may take, with its f32 copies
 _SLOWEST_RATE = 2e7  # operations a second that even a reference kernel manages
 _TINY_WORK = 1e7
@@ -38,6 +39,21 @@ class _Running(NamedTuple):
     future: Future[None]
 
 
+class _Sharing:
+    """Which problems are checked side by side. That is quicker, but each worker then holds one."""
+
+    def __init__(self, width: int, memory_limit: int, *, is_asked_for: bool) -> None:
+        self._width, self._is_asked_for = width, is_asked_for
+        self._most_bytes = memory_limit // (width * _FOOTPRINT)
+        self._largest = 0
+
+    def admits(self, work: float, nbytes: int) -> bool:
+        self._largest = max(self._largest, nbytes)
+        keeps_peak = nbytes * self._width <= self._largest
+        pays = nbytes <= _LARGE_BYTES and (work <= _BUSY_WORK * self._width or keeps_peak)
+        return nbytes <= self._most_bytes and (pays or self._is_asked_for)
+
+
 def results(jobs: Iterable[Job], options: RunOptions, supervisor: Supervisor) -> Iterator[tuple[Job, Result]]:
     for is_run, stretch in groupby(jobs, lambda job: job.is_run):
         if is_run:
@@ -49,11 +65,11 @@ def results(jobs: Iterable[Job], options: RunOptions, supervisor: Supervisor) ->
 def _run(jobs: Iterable[Job], options: RunOptions, supervisor: Supervisor) -> Iterator[tuple[Job, Result]]:
     memory_limit = default_limit() if options.memory_limit is None else options.memory_limit
     width = options.jobs or min(len(CPUS), _MOST_WORKERS)
-    shared_bytes = memory_limit // (width * _FOOTPRINT)
+    sharing = _Sharing(width, memory_limit, is_asked_for=bool(options.jobs))
     running: deque[_Running] = deque()
     pool = ThreadPoolExecutor(width)
     try:
-        for manner, _, tasks in _chunks(jobs, shared_bytes if options.jobs else min(shared_bytes, _LARGE_BYTES)):
+        for manner, _, tasks in _chunks(jobs, sharing):
             while running and (manner != "shared" or len(running) >= 4 * width or running[0].future.done()):
                 yield from _arrivals(running.popleft())
             if manner == "shared":
@@ -91,9 +107,9 @@ def _without_running(job: Job) -> Result:
     return Result("LISTED")
 
 
-def _chunks(jobs: Iterable[Job], shared_bytes: int) -> Iterator[_Chunk]:
+def _chunks(jobs: Iterable[Job], sharing: _Sharing) -> Iterator[_Chunk]:
     chunk, total = _Chunk("alone", None, []), 0.0
-    for unit, work in _units(jobs, shared_bytes):
+    for unit, work in _units(jobs, sharing):
         most_jobs, most_work = _CHUNK_LIMITS[unit.manner]
         if unit[:2] != chunk[:2] or len(chunk.tasks) >= most_jobs or total + work > most_work:
             if chunk.tasks:
@@ -105,7 +121,7 @@ def _chunks(jobs: Iterable[Job], shared_bytes: int) -> Iterator[_Chunk]:
         yield chunk
 
 
-def _units(jobs: Iterable[Job], shared_bytes: int) -> Iterator[tuple[_Chunk, float]]:
+def _units(jobs: Iterable[Job], sharing: _Sharing) -> Iterator[tuple[_Chunk, float]]:
     """What cannot be divided, with its work: one job, or the timed jobs of one turn."""
     costs = Costs()
     for _, same_turn in groupby(jobs, lambda job: job.turn):
@@ -118,7 +134,7 @@ def _units(jobs: Iterable[Job], shared_bytes: int) -> Iterator[tuple[_Chunk, flo
                 timed.append(task)
                 timed_work += work
             else:
-                yield _Chunk("shared" if nbytes <= shared_bytes else "alone", setup_of(job), [task]), work
+                yield _Chunk("shared" if sharing.admits(work, nbytes) else "alone", setup_of(job), [task]), work
         if timed and settings.mode != "S" and (len(timed) > 1 or (settings.rounds or 1) > 1):
             yield _Chunk("interleaved", None, timed), timed_work
         else:

@@ -62,6 +62,8 @@ def serve(parent: Channel) -> None:
         library = Library(setup.lib, setup.isa, setup.hints)
     except UsageError as error:
         return parent.send(error)
+    if setup.role != "time":
+        library.forgo_timing()
     parent.send(_describe(library))
     from benchdnn_py.runner.execute import execute
     from benchdnn_py.runner.refusal import library_messages
