@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from benchdnn_py.core.result import Build, Result
 from benchdnn_py.report.schema import rows
 from benchdnn_py.report.store import Store
-from benchdnn_py.runner.schedule import results
+from benchdnn_py.runner.schedule import first_setups, results
 from benchdnn_py.runner.supervisor import Supervisor, setup_of
 from benchdnn_py.syntax.request import Job, Request
 
@@ -39,10 +39,16 @@ class Session:
         self.run_id = f"{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(3).hex()}"
         self.store: Store | None = None
 
+    def start_workers(self) -> None:
+        """Returns at once, so a caller with other work to do may call it before entering."""
+        if not self._options.scheduler:
+            self._supervisor.open_ahead(first_setups(self._request))
+
     def __enter__(self) -> "Session":
         options, openers = self._options, self._request.openers
         with ExitStack() as stack:
             stack.callback(self._supervisor.close)
+            self.start_workers()
             if options.scheduler and openers:
                 from benchdnn_py.runner.cluster import Cluster
 

@@ -40,14 +40,17 @@ def run(*arguments: Words, progress: bool = True, **options: Any) -> pd.DataFram
     words = [word for word in command_line(arguments, options) if not word.startswith("--no-csv")]
     with TemporaryDirectory() as scratch, closing(Supervisor()) as supervisor:
         supervisor.start_spare(words)
-        from benchdnn_py.api.stored import load
         from benchdnn_py.drivers import DRIVERS
         from benchdnn_py.session import Session
         from benchdnn_py.syntax.request import Request
 
         # Going through the file gives exactly what load() would.
         request = Request([f"--csv={Path(scratch, 'run.csv')}", *words], DRIVERS)
-        with Session(request, supervisor) as session:
+        session = Session(request, supervisor)
+        session.start_workers()
+        from benchdnn_py.api.stored import load
+
+        with session:
             outcomes = _with_progress(session, request.size) if progress else session
             details = {job.number: result.details for job, result in outcomes if result.details}
         results = load(str(request.options.csv))

@@ -13,7 +13,7 @@ from benchdnn_py.runner.memory import default_limit
 from benchdnn_py.runner.messages import Setup
 from benchdnn_py.runner.supervisor import Supervisor, Task, setup_of
 from benchdnn_py.syntax.problem import Problem
-from benchdnn_py.syntax.request import Job
+from benchdnn_py.syntax.request import Job, Request
 from benchdnn_py.syntax.settings import RunOptions
 
 _MOST_WORKERS = 8  # the parent cannot feed more
@@ -54,6 +54,18 @@ class _Sharing:
         return nbytes <= self._most_bytes and (pays or self._is_asked_for)
 
 
+def first_setups(request: Request) -> list[Setup]:
+    """Of the workers to start with: one for each library, and all that a long check will keep busy."""
+    setups = [setup_of(job) for job in request.openers.values()]
+    if len(setups) == 1 and setups[0].role == "check":
+        return setups * min(_width(request.options), -(-request.size // _CHUNK_LIMITS["shared"][0]))
+    return setups
+
+
+def _width(options: RunOptions) -> int:
+    return options.jobs or min(len(CPUS), _MOST_WORKERS)
+
+
 def results(jobs: Iterable[Job], options: RunOptions, supervisor: Supervisor) -> Iterator[tuple[Job, Result]]:
     for is_run, stretch in groupby(jobs, lambda job: job.is_run):
         if is_run:
@@ -64,7 +76,7 @@ def results(jobs: Iterable[Job], options: RunOptions, supervisor: Supervisor) ->
 
 def _run(jobs: Iterable[Job], options: RunOptions, supervisor: Supervisor) -> Iterator[tuple[Job, Result]]:
     memory_limit = default_limit() if options.memory_limit is None else options.memory_limit
-    width = options.jobs or min(len(CPUS), _MOST_WORKERS)
+    width = _width(options)
     sharing = _Sharing(width, memory_limit, is_asked_for=bool(options.jobs))
     running: deque[_Running] = deque()
     pool = ThreadPoolExecutor(width)

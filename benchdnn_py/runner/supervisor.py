@@ -93,10 +93,14 @@ class Supervisor:
                 cause = str(lost)
         raise UsageError(f"no worker could open {setup.lib or 'the library'}: {cause}")
 
-    def warm(self, setups: Sequence[Setup]) -> list[Build]:
-        """Starts a worker for each setup, all at once, and leaves them idle. Raises UsageError for a bad library."""
-        for worker in [self.acquire(setup) for setup in setups]:
+    def open_ahead(self, setups: Sequence[Setup]) -> None:
+        """Has a worker boot for each setup, all at once. The one that began first will be taken first."""
+        for worker in reversed([self.acquire(setup) for setup in setups]):
             self.release(worker)
+
+    def warm(self, setups: Sequence[Setup]) -> list[Build]:
+        """Leaves an idle worker for each setup. Raises UsageError for a bad library."""
+        self.open_ahead(setups)
         workers = [self.ready(setup) for setup in setups]
         for worker in workers:
             self.release(worker)
