@@ -2,6 +2,7 @@
 
 import ctypes
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache, partial
 from importlib import metadata
 from pathlib import Path
@@ -59,7 +60,7 @@ class Library:
 
     def _open(self) -> Any:
         try:
-            c = self.ffi.dlopen(self.path, self.ffi.RTLD_LOCAL | self.ffi.RTLD_NOW)
+            c = self._load()
         except OSError as error:
             raise UsageError(
                 f"cannot open {self.path}: {str(error).partition('.  Additionally')[0].partition(': ')[2]}"
@@ -71,6 +72,13 @@ class Library:
         if found.major != 3:
             raise UsageError(f"{self.path} is oneDNN {self.version_text}; only 3.x can be driven")
         return c
+
+    def _load(self) -> Any:
+        """The loader seeks a library's dependencies beside the path that it is given, even if that is a link."""
+        flags = self.ffi.RTLD_LOCAL | self.ffi.RTLD_NOW
+        with suppress(OSError):
+            return self.ffi.dlopen(self.path, flags)
+        return self.ffi.dlopen(str(Path(self.path).resolve()), flags)
 
     def _set_isa(self, isa: str | None, hints: str) -> str:
         if hints != "none":
