@@ -61,8 +61,9 @@ def gate(args, folder, name, count):
     """Each run's verdicts, for the library against a copy of that name."""
     libraries = [args.lib, shutil.copy(args.lib, folder / name)]
     tables, start = [], time.perf_counter()
-    for _ in range(args.runs):
-        rows = benchdnn_py.run(args.options, problems(count), mode="P", lib=libraries, progress=False)
+    for run in range(args.runs):
+        csv = args.keep and args.keep / f"{Path(name).stem}{run}.csv"
+        rows = benchdnn_py.run(args.options, problems(count), mode="P", lib=libraries, csv=csv, progress=False)
         tables.append(benchdnn_py.compare(rows, by="lib"))
     verdicts = pd.concat(tables)
     print(f"{args.runs} runs of {count} problems, {(time.perf_counter() - start) / len(verdicts):.2f} s a problem")
@@ -105,6 +106,7 @@ def main():
     parser.add_argument("--runs", type=int, default=20)
     parser.add_argument("--problems", type=int, help="in each run; 50 for copy, else 10")
     parser.add_argument("--options", default="", help="more for the command line, as in --options=--rounds=6")
+    parser.add_argument("--keep", type=Path, metavar="DIR", help="a folder for the results files of planted and copy")
     parser.add_argument("--neighbour", action="store_true", help="keep one core busy meanwhile")
     args = parser.parse_args()
     args.lib = args.lib or bundled_path()

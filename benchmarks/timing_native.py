@@ -4,6 +4,7 @@ python benchmarks/timing_native.py NATIVE accuracy duration
 """
 
 import argparse
+import itertools
 import statistics
 import subprocess
 import sys
@@ -46,13 +47,17 @@ def minimum_ms(command, kernel):
 def accuracy(args):
     ours = [sys.executable, "-m", "benchdnn_py", "--no-csv", *([f"--lib={args.lib}"] if args.lib else [])]
     native = [args.native, f"--max-ms-per-prb={args.native_ms}"]
-    print(f"| Kernel | Native µs | Ours µs | Difference |\n{'| --- ' * 4}|")
+    print(f"| Kernel | Native µs | Ours less native's, µs | Share | Native's own change |\n{'| --- ' * 5}|")
     differences = []
     for kernel in KERNELS:
+        # Neighbouring runs share the machine's spells, so each of ours is held against the native run before it.
         pairs = [(minimum_ms(native, kernel), minimum_ms(ours, kernel)) for _ in range(args.repeats)]
-        theirs, mine = (statistics.median(side) * 1e3 for side in zip(*pairs, strict=True))
-        differences.append(abs(mine / theirs - 1))
-        print(f"| `{kernel}` | {theirs:,.2f} | {mine:,.2f} | {mine / theirs - 1:+.1%} |", flush=True)
+        level = statistics.median(theirs for theirs, _ in pairs)
+        excess = statistics.median(mine - theirs for theirs, mine in pairs)
+        change = statistics.median(abs(later[0] - earlier[0]) for earlier, later in itertools.pairwise(pairs))
+        differences.append(abs(excess / level))
+        cells = f"{level * 1e3:,.2f} | {excess * 1e3:+,.2f} | {excess / level:+.1%} | {change / level:.1%}"
+        print(f"| `{kernel}` | {cells} |", flush=True)
     print(f"\nmedian difference {statistics.median(differences):.1%}, largest {max(differences):.1%}")
 
 
@@ -79,7 +84,7 @@ def main():
     parser.add_argument("native", type=lambda path: Path(path).resolve(), help="a benchdnn binary")
     parser.add_argument("suites", nargs="+", choices=["accuracy", "duration"])
     parser.add_argument("--lib", type=Path, help="the library that it links against; the wheel's by default")
-    parser.add_argument("--repeats", type=int, default=3, help="alternating runs of each kernel, of which the median")
+    parser.add_argument("--repeats", type=int, default=9, help="alternating runs of each kernel; at least 2")
     parser.add_argument("--native-ms", type=int, default=3000, help="native's time for each of those")
     parser.add_argument("--run-native", action="store_true", help="wait for native's conv_all instead of its floor")
     args = parser.parse_args()
