@@ -9,7 +9,7 @@ from benchdnn_py.core import parallel
 from benchdnn_py.core.dtypes import is_integer
 from benchdnn_py.core.plan import Array, Dims, Region, Tensor
 from benchdnn_py.core.regions import regions
-from benchdnn_py.dnnl.alignment import aligned_bytes, rounded_up
+from benchdnn_py.dnnl.alignment import HUGE_PAGE, PAGE, aligned_bytes, rounded_up
 from benchdnn_py.dnnl.arguments import argument_number
 from benchdnn_py.dnnl.layout import Layout, describe, is_addressable, layout_of
 from benchdnn_py.dnnl.library import Handle, Library
@@ -17,6 +17,7 @@ from benchdnn_py.reference.rounding import numpy_type
 
 _GUARD = b"\x5a" * 256
 _COPY_BLOCK = 1 << 18
+_SHORT_RUN = 16
 
 
 class Buffer:
@@ -29,7 +30,7 @@ class Buffer:
 
     def _guarded_bytes(self) -> Array:
         guard = len(_GUARD)
-        storage = aligned_bytes(self.layout.nbytes, guard, is_timed=self._library.may_time)
+        storage = aligned_bytes(self.layout.nbytes, guard, HUGE_PAGE if self._library.may_time else PAGE)
         self._guards = storage.data[:guard], storage.data[-guard:]
         self._guards[0][:] = self._guards[1][:] = _GUARD
         return storage[guard:-guard]
@@ -56,7 +57,7 @@ class Buffer:
             if piece.size < target.size:
                 inside, piece = piece, np.full([cut.stop - cut.start for cut in part], padding, view.dtype)
                 piece[tuple(map(slice, inside.shape))] = inside
-            target[...] = piece.reshape(target.shape)
+            _copy(target, piece.reshape(target.shape))
 
         if values.size <= _COPY_BLOCK and layout.padded == layout.dims:
             view[...] = values.reshape(view.shape)
@@ -125,6 +126,16 @@ def reorder(library: Library, source: Buffer, target: Buffer, attr: Handle = Non
     library.call("primitive_execute", library.create("primitive", "primitive_create", pd), library.stream, 2, arguments)
     library.call("stream_wait", library.stream)
     target.refresh()
+
+
+def _copy(target: Array, source: Array) -> None:
+    """A short run that is contiguous in both, such as a block of channels, goes twice as fast as one wide element."""
+    for axis, size in enumerate(target.shape):
+        is_run = target.strides[axis] == source.strides[axis] == target.itemsize
+        if is_run and 1 < size <= _SHORT_RUN and target.dtype == source.dtype:
+            target, source = (each.swapaxes(axis, -1).view(f"V{size * each.itemsize}") for each in (target, source))
+            break
+    target[...] = source
 
 
 def _covering(layout: Layout, region: Region) -> Region:
