@@ -4,6 +4,7 @@ import gc
 import math
 from array import array
 from collections.abc import Callable, Sequence
+from itertools import islice, repeat, starmap
 from time import perf_counter_ns
 from typing import Any
 
@@ -28,6 +29,7 @@ _LONG_MS = 50  # a run this long averages over interrupts, and hardly feels what
 _FEW_RUNS_MS = 20  # from here on, each run spans several of the scheduler's ticks, and runs scatter normally
 _AS_FAST = 1.01
 _IDLE_CALLS = 40
+_MOST_IN_A_ROW = 128
 _STARVED = 0.1  # the share of the time that a thread may wait for a core
 
 
@@ -117,19 +119,22 @@ class _Loop:
 
 
 def _record(call: Call, before: Call | None, samples: "array[int]", fewest: int, duration_ms: float) -> Any:
-    """Adds each call's nanoseconds to `samples`, and gives what the last call gave."""
-    clock, add = perf_counter_ns, samples.append
-    deadline = clock() + int(duration_ms * 1e6)
+    """Adds each call's nanoseconds to `samples`, and gives what the last call gave.
+
+    Iterators make the calls: bytecode between them would push the kernel's own code out of the caches.
+    """
+    steps = filter(None, (before, perf_counter_ns, call, perf_counter_ns))
+    runs = zip(*[starmap(step, repeat(())) for step in steps], strict=True)
+    began, done, count = perf_counter_ns(), 0, 1
     while True:
-        if before:
-            before()
-        start = clock()
-        status = call()
-        end = clock()
-        add(end - start)
-        fewest -= 1
-        if end >= deadline and fewest <= 0:
+        stretch = list(islice(runs, count))
+        samples.extend([run[-1] - run[-3] for run in stretch])
+        *_, status, end = stretch[-1]
+        done, left_ns = done + count, int(duration_ms * 1e6) - (end - began)
+        if left_ns <= 0 and done >= fewest:
             return status
+        half_left = left_ns * done // (2 * (end - began) + 1)
+        count = min(max(1, half_left, fewest - done), done, _MOST_IN_A_ROW)
 
 
 def _overhead_ns(idle: Call, before: Call | None) -> int:
