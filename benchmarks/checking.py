@@ -30,6 +30,9 @@ CONV = {
 }
 COUNTS = {"tiny": 2000, "mid": 200, "large": 10}
 API = "import sys, benchdnn_py; print('failed:%d' % (benchdnn_py.run(sys.argv[1:]).status == 'FAILED').sum())"
+# As in a notebook, which has pandas already. Starting and ending the process do not count.
+WARM_API = f"import pandas, time; start = time.time(); {API}; print('ms:%d' % ((time.time() - start) * 1e3))"
+ENTRIES = {None: ["-m", "benchdnn_py"], "fresh": ["-c", API], "warm": ["-c", WARM_API]}
 
 
 def measure(command, folder):
@@ -46,8 +49,8 @@ def measure(command, folder):
                 peak = max(peak, sum(each.rss - each.shared for each in usage) + max(each.shared for each in usage))
         seconds = time.perf_counter() - start
         output.seek(0)
-        counts = {name: int(count) for name, count in re.findall(r"(failed|listed):(\d+)", output.read())}
-    return seconds, peak / 2**20, counts
+        counts = {name: int(count) for name, count in re.findall(r"\b(failed|listed|ms):(\d+)", output.read())}
+    return counts["ms"] / 1e3 if "ms" in counts else seconds, peak / 2**20, counts
 
 
 def cases(suite, args, folder):
@@ -74,9 +77,9 @@ def main():
     parser.add_argument("--scale", type=float, default=1, help="multiplies the number of random problems")
     parser.add_argument("--seed", default=secrets.token_hex(2), help="fresh by default")
     parser.add_argument("--dialect", help="native's release, for a batch whose meaning has changed since")
-    parser.add_argument("--api", action="store_true", help="go through the Python API")
+    parser.add_argument("--api", choices=["fresh", "warm"], help="go through the Python API, in such a process")
     args = parser.parse_args()
-    ours = [sys.executable, *(["-c", API] if args.api else ["-m", "benchdnn_py"]), "--no-csv"]
+    ours = [sys.executable, *ENTRIES[args.api], "--no-csv"]
     ours += [f"--lib={args.lib.resolve()}"] if args.lib else []
     ours += [f"--dialect={args.dialect}"] if args.dialect else []
 
