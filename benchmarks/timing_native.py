@@ -17,6 +17,9 @@ from benchdnn_py.core.resources import BATCHES
 KERNELS = (
     "--eltwise --alg=relu 16x256",
     "--eltwise --alg=relu 32x512",
+    "--eltwise --alg=relu 64x512",
+    "--conv ic8ih6oc16kh3",
+    "--softmax 8x512",
     "--conv ic16ih8oc16kh3",
     "--softmax 32x512",
     "--matmul 64x128:128x128",
