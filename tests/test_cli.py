@@ -65,8 +65,9 @@ def test_parallel_checks_give_the_same_rows_in_the_same_order(tmp_path):
 def test_shards_divide_the_run_and_keep_variants_together(mode):
     line = f"--mode={mode} --threads=1,2 --eltwise --alg=relu,abs 1 2 3 4 5"
     shards = [jobs(f"--shard={index}/3 {line}") for index in (1, 2, 3)]
-    together = sorted((job.number, job.turn, job.repro) for shard in shards for job in shard)
-    assert together == [(job.number, job.turn, job.repro) for job in jobs(line)]
+    together = sorted((job for shard in shards for job in shard), key=lambda job: job.number)
+    for job, whole in zip(together, jobs(line), strict=True):
+        assert job._replace(settings=vars(job.settings)) == whole._replace(settings=vars(whole.settings))
     turns = [{job.turn for job in shard} for shard in shards]
     assert sum(map(len, turns)) == len(set.union(*turns)) == {"C": 10, "P": 5}[mode]
     assert all(turns)
