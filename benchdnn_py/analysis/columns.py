@@ -10,9 +10,7 @@ from benchdnn_py.core.errors import UsageError
 from benchdnn_py.drivers import DRIVERS
 from benchdnn_py.report.schema import COLUMNS
 from benchdnn_py.syntax.attributes import ATTRIBUTES
-from benchdnn_py.syntax.batch import Token
-from benchdnn_py.syntax.dialect import UNKNOWN
-from benchdnn_py.syntax.expand import Reader
+from benchdnn_py.syntax.expand import read_problem
 from benchdnn_py.syntax.options import options_of
 from benchdnn_py.syntax.settings import ISAS
 
@@ -43,8 +41,7 @@ def _parsed(text: str) -> dict[str, Any]:
     if words[0] not in DRIVERS:
         return {}
     try:
-        ((_, group),) = Reader(DRIVERS, UNKNOWN).groups(map(Token, words))
-        problem = next(group.problems())
+        problem = read_problem(DRIVERS, words)
     except (UsageError, ValueError, StopIteration):
         return {}
     owned = [(entry, getattr(problem, entry.field)) for entry in options_of(type(problem)).values()]

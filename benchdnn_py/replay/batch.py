@@ -10,9 +10,8 @@ from benchdnn_py.drivers import DRIVERS
 from benchdnn_py.replay.log import Line, Log, Usage
 from benchdnn_py.replay.primitives import words
 from benchdnn_py.replay.record import Record
-from benchdnn_py.syntax.batch import Token
-from benchdnn_py.syntax.dialect import NEWEST, UNKNOWN
-from benchdnn_py.syntax.expand import Reader
+from benchdnn_py.syntax.dialect import NEWEST
+from benchdnn_py.syntax.expand import read_problem
 from benchdnn_py.syntax.problem import Problem
 
 
@@ -65,8 +64,7 @@ def _problem(record: Record) -> Problem:
     *options, descriptor = words(record)
     if not re.fullmatch(r"[0-9a-z][\w:.+-]*", descriptor):
         raise Skip("the line is garbled")
-    ((_, group),) = Reader(DRIVERS, UNKNOWN).groups(map(Token, [*options, descriptor]))
-    problem = next(group.problems())
+    problem = read_problem(DRIVERS, [*options, descriptor])
     problem.plan().validate()
     return problem
 

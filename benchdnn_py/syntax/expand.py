@@ -11,7 +11,7 @@ from benchdnn_py.core.errors import UsageError, advice
 from benchdnn_py.core.memo import memoised
 from benchdnn_py.syntax import legacy
 from benchdnn_py.syntax.batch import Token
-from benchdnn_py.syntax.dialect import Dialect, parse_dialect
+from benchdnn_py.syntax.dialect import UNKNOWN, Dialect, parse_dialect
 from benchdnn_py.syntax.eras import era_of
 from benchdnn_py.syntax.group import Group, Lists, Scope
 from benchdnn_py.syntax.options import Option, options_of
@@ -155,6 +155,12 @@ class Reader:
             lists = _default_lists(driver, self._dialect) | self._lists
             self._scope = Scope(driver, lists, self._settings, self._targets, self._dialect)
         return Group(self._scope, shape, name)
+
+
+def read_problem(drivers: Drivers, words: Iterable[str]) -> Problem:
+    """The first problem of options and one descriptor, with no batch and no dialect."""
+    ((_, group),) = Reader(drivers, UNKNOWN).groups(map(Token, words))
+    return next(group.problems())
 
 
 def _near_batch(name: str, batch: str) -> str:
