@@ -39,7 +39,7 @@ def ours(path, inputs, seconds):
     network = Network(path)
     latency = median_ms(lambda: network.run(inputs), seconds)
     # The same calls on a null primitive, from which the library returns at once.
-    calls = [layer.execution.idle_call for layer in network.compiled(inputs).program.layers if layer.execution]
+    calls = [layer.execution.bind_idle() for layer in network.compiled(inputs).program.layers if layer.execution]
     return latency, list(network.run(inputs).values()), median_ms(lambda: [call() for call in calls], 0.05)
 
 

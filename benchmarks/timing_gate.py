@@ -24,18 +24,23 @@ SLOWDOWN = """
 from time import perf_counter_ns as clock
 from benchdnn_py.dnnl.library import Library
 
-def bound_slowed(self, *arguments, bound=Library.bound):
-    execute = bound(self, *arguments)
+def bound_slowed(self, function, arguments, then=None, bound=Library.bound):
+    if not self.path.endswith("slow.so"):
+        return bound(self, function, arguments, then)
+    start = 0
 
-    def slowed():
-        start = clock()
-        status = execute()
+    def linger(status):
         until = start + (clock() - start) * 1.05
         while clock() < until:
             pass
-        return status
+        return then(status) if then else status
 
-    return slowed if self.path.endswith("slow.so") else execute
+    def slowed(execute=bound(self, function, arguments, linger)):
+        nonlocal start
+        start = clock()
+        return execute()
+
+    return slowed
 
 Library.bound = bound_slowed
 """

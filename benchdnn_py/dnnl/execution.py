@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
+from functools import partial
 
 from benchdnn_py.core.errors import Skip
 from benchdnn_py.core.plan import ZERO_PAD, Array, Region
@@ -36,22 +37,20 @@ class Execution:
                 raise Skip(f"{output} cannot share the memory of {source}: their layouts or types differ")
             self.buffers[output] = self.buffers[source]
         pairs = [(argument_number(name), buffer.memory) for name, buffer in self.buffers.items()]
-        self._arguments = library.stream, len(pairs), library.ffi.new("dnnl_exec_arg_t[]", pairs)
+        arguments = library.stream, len(pairs), library.ffi.new("dnnl_exec_arg_t[]", pairs)
         if plan.call is ZERO_PAD:
-            self.call = library.bound("impl_zero_pad", self.buffers["dst"].memory, library.stream)
+            self.bind = partial(library.bound, "impl_zero_pad", (self.buffers["dst"].memory, library.stream))
         else:
-            self.call = library.bound("primitive_execute", primitive.handle, *self._arguments)
+            self.bind = partial(library.bound, "primitive_execute", (primitive.handle, *arguments))
+        # For the cost of calling from Python: the library returns at once on a null primitive.
+        self.bind_idle = partial(library.bound, "primitive_execute", (library.ffi.NULL, *arguments))
+        self.call = self.bind()
 
     @property
     def forward(self) -> Execution | None:
         """A new one each time, so that all its memory but the workspace goes once it has run."""
         workspace = {name: buffer for name, buffer in self.buffers.items() if name == "workspace"}
         return Execution(self._forward, workspace) if self._forward else None
-
-    @property
-    def idle_call(self) -> Callable[[], int]:
-        """The cost of calling from Python: the library returns at once on a null primitive."""
-        return self._library.bound("primitive_execute", self._library.ffi.NULL, *self._arguments)
 
     def load(self, inputs: Mapping[str, Array]) -> None:
         inputs = self._primitive.descriptor.lowering.translate(inputs)

@@ -1,7 +1,7 @@
 """Opens one oneDNN library. This module must not import NumPy: newer builds need their own libstdc++ loaded first."""
 
 import ctypes
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cache, partial
 from importlib import metadata
@@ -120,13 +120,16 @@ class Library:
         if status := getattr(self.c, "dnnl_" + function)(*arguments):
             raise LibraryError(function, self.name_of("status", status))
 
-    def bound(self, function: str, *arguments: Handle | int) -> Callable[[], int]:
-        """A call to be timed, which gives the status.
+    def bound(
+        self, function: str, arguments: Sequence[Handle | int], then: Callable[[int], int] | None = None
+    ) -> Callable[[], int]:
+        """A call to be timed. It gives the status, or what `then` makes of that as soon as the function returns.
 
         cffi gives up the GIL. Taking it back waits for the kernel's last stores, which no idle call shows.
         """
-        words = [each if isinstance(each, int) else self._pointer(each) for each in arguments]
-        call = partial(getattr(self._keeping_gil, "dnnl_" + function), *words)
+        foreign = self._keeping_gil["dnnl_" + function]  # indexing gives an object of its own
+        foreign.restype = then or ctypes.c_int
+        call = partial(foreign, *(each if isinstance(each, int) else self._pointer(each) for each in arguments))
         vars(call)["owners"] = arguments
         return call
 

@@ -16,7 +16,7 @@ from benchdnn_py.dnnl.execution import Execution
 from benchdnn_py.dnnl.primitive import Primitive
 from benchdnn_py.syntax.settings import ColdCache
 from benchdnn_py.timing.machine import cache_bytes
-from benchdnn_py.timing.sample import Call
+from benchdnn_py.timing.stopwatch import Call
 
 _TIMES_THE_CACHES = 3
 _MOST_RUNS_UNRESTORED = 1024

@@ -115,7 +115,7 @@ def _time(settings: Settings, primitive: Primitive, execution: Execution, timer:
     if cold_cache.arguments == "wei" and not conditions.cold_arguments(primitive, cold_cache):
         result.note = "there are no weights to keep cold"
     before = None if settings.mode == "S" else conditions.preparation(primitive, execution, cold_cache)
-    result.timing = timer.measure(execution.call, before=before, idle=execution.idle_call)
+    result.timing = timer.measure_foreign(execution.bind, execution.bind_idle, before=before)
 
 
 def _wrong_kernel(library: Library, job: Job, result: Result) -> str:

@@ -3,10 +3,8 @@
 import gc
 import math
 from array import array
-from collections.abc import Callable, Sequence
-from itertools import islice, repeat, starmap
+from collections.abc import Sequence
 from time import perf_counter_ns
-from typing import Any
 
 import numpy as np
 
@@ -15,8 +13,8 @@ from benchdnn_py.core.result import Timing
 from benchdnn_py.timing.interval import FEWEST, Interval, median, median_interval, normal_interval
 from benchdnn_py.timing.machine import core_waits_ns, page_faults
 from benchdnn_py.timing.stop import Budget, stop_reason
+from benchdnn_py.timing.stopwatch import Bind, Call, Stopwatch, binder
 
-Call = Callable[[], Any]
 _FIRST_LOOK_MS = 40  # over a shorter span a steady reading says little
 _FIRST_LOOK_IF_SHORT_MS = 150  # a short kernel feels the machine's phases most, and its minimum is a rare event
 _SHORT_MS = 1
@@ -29,7 +27,6 @@ _LONG_MS = 50  # a run this long averages over interrupts, and hardly feels what
 _FEW_RUNS_MS = 20  # from here on, each run spans several of the scheduler's ticks, and runs scatter normally
 _AS_FAST = 1.01
 _IDLE_CALLS = 40
-_MOST_IN_A_ROW = 128
 _STARVED = 0.1  # the share of the time that a thread may wait for a core
 
 
@@ -43,12 +40,16 @@ class Timer:
     def __init__(self, budget: Budget, give_way: Call | None = None) -> None:
         self.budget, self._give_way = budget, give_way
 
-    def measure(
-        self, call: Call, *, before: Call | None = None, idle: Call | None = None, limit_ms: float = math.inf
-    ) -> Timing:
-        """`before` runs untimed ahead of each call. `idle` costs what calling costs, and is taken off."""
+    def measure(self, call: Call, *, before: Call | None = None, limit_ms: float = math.inf) -> Timing:
+        """`before` runs untimed ahead of each call."""
         budget = self.budget._replace(limit_ms=min(limit_ms, self.budget.limit_ms))
-        loop = _Loop(call, before, idle)
+        return self._measure(_Loop(binder(call), before, None), budget)
+
+    def measure_foreign(self, bind: Bind, idle: Bind, *, before: Call | None = None) -> Timing:
+        """Likewise for a C function. `idle` costs what calling it costs, and is taken off."""
+        return self._measure(_Loop(bind, before, idle), self.budget)
+
+    def _measure(self, loop: "_Loop", budget: Budget) -> Timing:
         gc.disable()
         try:
             reason = _in_turns(loop, budget, self._give_way) if self._give_way else _alone(loop, budget)
@@ -73,10 +74,10 @@ class Timer:
 
 
 class _Loop:
-    def __init__(self, call: Call, before: Call | None, idle: Call | None) -> None:
-        self._call, self._before, self._idle = call, before, idle
+    def __init__(self, bind: Bind, before: Call | None, idle: Bind | None) -> None:
+        self._kernel, self._before, self._idle = Stopwatch(bind), before, Stopwatch(idle) if idle else None
         self._samples = array("q")
-        self._overhead_ns = _overhead_ns(idle, None) if idle else 0
+        self._overhead_ns = self._idle_ns(None)
         self.fastest_ms = math.inf
         self.spent_ms = self.waited_ms = 0.0
 
@@ -88,11 +89,10 @@ class _Loop:
         return np.maximum(np.array(self._samples) - self._overhead_ns, 1) / 1e6
 
     def warm_up(self, duration_ms: float) -> "array[int]":
-        samples = array("q")
-        self._run(samples, 1, duration_ms)
-        if self._idle and not self and len(samples) >= _IDLE_CALLS:
+        samples = self._run(1, duration_ms)
+        if not self and len(samples) >= _IDLE_CALLS:
             # A call costs more when a kernel has just had the caches and the branch predictors.
-            self._overhead_ns = _overhead_ns(self._idle, self._step)
+            self._overhead_ns = self._idle_ns(self._step)
         return samples
 
     def count(self, first_ns: int) -> None:
@@ -100,47 +100,25 @@ class _Loop:
         self.spent_ms += first_ns / 1e6
 
     def sample(self, fewest: int, duration_ms: float) -> None:
-        waits = core_waits_ns()
-        self.spent_ms += self._run(self._samples, fewest, duration_ms)
+        waits, start = core_waits_ns(), perf_counter_ns()
+        self._samples += self._run(fewest, duration_ms)
+        self.spent_ms += (perf_counter_ns() - start) / 1e6
         self.waited_ms += max((now - waits.get(key, now) for key, now in core_waits_ns().items()), default=0) / 1e6
 
     def _step(self) -> None:
         if self._before:
             self._before()
-        self._call()
+        self._kernel.call()
 
-    def _run(self, samples: "array[int]", fewest: int, duration_ms: float) -> float:
-        start, count = perf_counter_ns(), len(samples)
-        status = _record(self._call, self._before, samples, fewest, duration_ms)
-        if isinstance(status, int) and status:
+    def _idle_ns(self, before: Call | None) -> int:
+        return round(median(self._idle.record(before, _IDLE_CALLS, 0))) if self._idle else 0
+
+    def _run(self, fewest: int, duration_ms: float) -> "array[int]":
+        samples = self._kernel.record(self._before, fewest, duration_ms)
+        if status := self._kernel.failure:
             raise CallFailed(status)
-        self.fastest_ms = min(self.fastest_ms, min(samples[count : count + FEWEST]) / 1e6)
-        return (perf_counter_ns() - start) / 1e6
-
-
-def _record(call: Call, before: Call | None, samples: "array[int]", fewest: int, duration_ms: float) -> Any:
-    """Adds each call's nanoseconds to `samples`, and gives what the last call gave.
-
-    Iterators make the calls: bytecode between them would push the kernel's own code out of the caches.
-    """
-    steps = filter(None, (before, perf_counter_ns, call, perf_counter_ns))
-    runs = zip(*[starmap(step, repeat(())) for step in steps], strict=True)
-    began, done, count = perf_counter_ns(), 0, 1
-    while True:
-        stretch = list(islice(runs, count))
-        samples.extend([run[-1] - run[-3] for run in stretch])
-        *_, status, end = stretch[-1]
-        done, left_ns = done + count, int(duration_ms * 1e6) - (end - began)
-        if left_ns <= 0 and done >= fewest:
-            return status
-        half_left = left_ns * done // (2 * (end - began) + 1)
-        count = min(max(1, half_left, fewest - done), done, _MOST_IN_A_ROW)
-
-
-def _overhead_ns(idle: Call, before: Call | None) -> int:
-    samples = array("q")
-    _record(idle, before, samples, _IDLE_CALLS, 0)
-    return round(median(samples))
+        self.fastest_ms = min(self.fastest_ms, min(samples[:FEWEST]) / 1e6)
+        return samples
 
 
 def _interval(samples_ms: Array) -> Interval | None:

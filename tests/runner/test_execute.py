@@ -51,7 +51,7 @@ def test_a_call_that_the_library_rejects_is_not_timed(monkeypatch):
 
     def rejected(self, primitive):
         build(self, primitive)
-        self.call = self.idle_call
+        self.bind = self.bind_idle
 
     monkeypatch.setattr(Execution, "__init__", rejected)
     result = result_of(f"--mode=F --conv {CONV}")

@@ -6,17 +6,19 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from benchdnn_py.timing import sample
+from benchdnn_py.timing import sample, stopwatch
 from benchdnn_py.timing.interval import median_interval
 from benchdnn_py.timing.machine import affinity
-from benchdnn_py.timing.sample import Timer
+from benchdnn_py.timing.sample import CallFailed, Timer
 from benchdnn_py.timing.stop import Budget
+from benchdnn_py.timing.stopwatch import binder
 
 
 @pytest.fixture
 def taking(monkeypatch):
     now = [0]
-    monkeypatch.setattr(sample, "perf_counter_ns", lambda: now[0])
+    for module in (sample, stopwatch):
+        monkeypatch.setattr(module, "perf_counter_ns", lambda: now[0])
     monkeypatch.setattr(sample, "core_waits_ns", dict)
     monkeypatch.setattr(sample, "page_faults", int)
 
@@ -32,7 +34,8 @@ def taking(monkeypatch):
 
 
 def test_a_steady_kernel_stops_early_and_reads_true(taking):
-    timing = Timer(Budget(3000)).measure(taking([0.0023]), before=taking([0.01]), idle=taking([0.0003]))
+    kernel, idle = binder(taking([0.0023])), binder(taking([0.0003]))
+    timing = Timer(Budget(3000)).measure_foreign(kernel, idle, before=taking([0.01]))
     assert timing[:4] == pytest.approx([0.002] * 4)
     assert (timing.stop_reason, timing.noisy) == ("precision", False)
     assert timing.samples * 0.0123 < 160
@@ -85,7 +88,28 @@ def test_the_cost_of_calling_is_measured_in_the_kernels_wake(taking):
         kernel()
         after_kernel[0] = True
 
-    assert Timer(Budget(3000)).measure(call, idle=idle).median_ms == pytest.approx(0.002)
+    assert Timer(Budget(3000)).measure_foreign(binder(call), binder(idle)).median_ms == pytest.approx(0.002)
+
+
+def test_the_way_back_from_a_foreign_call_is_not_timed(taking):
+    kernel, way_back = taking([0.002]), taking([0.0002])
+
+    def bind(then):
+        def call():
+            kernel()
+            end = then(0)
+            way_back()
+            return end
+
+        return call
+
+    assert Timer(Budget(3000)).measure_foreign(bind, binder(taking([0]))).median_ms == pytest.approx(0.002)
+
+
+def test_one_failed_call_among_many_spoils_the_timing(taking):
+    kernel, statuses = taking([1]), itertools.chain([0] * 20, [5], itertools.repeat(0))
+    with pytest.raises(CallFailed, match="5"):
+        Timer(Budget(3000)).measure(lambda: kernel() or next(statuses))
 
 
 def test_a_drifting_kernel_is_given_up_on_and_flagged(taking):
