@@ -1,6 +1,7 @@
 """Chooses a layer's kernel, given the layouts that its inputs are already in."""
 
 import dataclasses
+import math
 import re
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
@@ -16,6 +17,7 @@ Tags = Mapping[str, str]  # by argument; an input that is constant, and so free 
 # A transposition can leave the axes in any order. Some kernels accept the rarer ones and then compute wrongly.
 _USUAL = re.compile("abx|axb|acd?e?b|aB(c|cd|cde)?[0-9]+b")  # channels first, last or blocked
 _MATRICES = ("abx", "ba", "acb", "abdc", "acbd", "adbc")  # transposed, or with the heads of attention interleaved
+_MANY_ROWS = 32
 
 
 class Choice(NamedTuple):
@@ -33,7 +35,9 @@ class Negotiator:
         for options in _proposals(problem, tags):
             if choice := self.offer(dataclasses.replace(problem, **options)):
                 if not is_slow(choice):
-                    return self._unmoved(choice, tags) if problem.driver in ("conv", "deconv") else choice
+                    if problem.driver in ("conv", "deconv"):
+                        return self._unmoved(choice, tags)
+                    return self._by_columns(choice) if problem.driver == "matmul" else choice
                 fallback = fallback or choice
         return fallback
 
@@ -51,8 +55,19 @@ class Negotiator:
         """The kernel that the library prefers, on the data as it lies if that kernel takes it."""
         fields = {"src": "stag", "diff_dst": "dtag", "dst": "dtag"}
         options: dict[str, Any] = {field: tags[arg] for arg, field in fields.items() if _is_usual(tags.get(arg, ""))}
-        kept = self.offer(dataclasses.replace(ideal.problem, **options))
-        return kept if kept and kept.primitive.descriptor.impl == ideal.primitive.descriptor.impl else ideal
+        return self._if_same_kernel(ideal, options)
+
+    def _by_columns(self, choice: Choice) -> Choice:
+        """For `any`, the gemm kernel takes weights by rows. With many rows of data, that can double its time."""
+        problem: Any = choice.problem
+        is_gemm = choice.primitive.descriptor.impl == "gemm:jit:f32"
+        if is_gemm and problem.wtag == "any" and math.prod(problem.shape.src[:-1]) >= _MANY_ROWS:
+            return self._if_same_kernel(choice, {"wtag": "ba"})
+        return choice
+
+    def _if_same_kernel(self, choice: Choice, options: Mapping[str, Any]) -> Choice:
+        changed = self.offer(dataclasses.replace(choice.problem, **options))
+        return changed if changed and changed.primitive.descriptor.impl == choice.primitive.descriptor.impl else choice
 
 
 def is_slow(choice: Choice) -> bool:

@@ -200,3 +200,12 @@ def test_no_layer_settles_for_a_scalar_kernel(tmp_path, name):
     with (tmp_path / "out.csv").open() as file:
         (impl,) = [row["impl"] for row in csv.DictReader(file) if row["driver"] in ("pool", "bnorm")]
     assert "jit" in impl
+
+
+@pytest.mark.parametrize(("rows", "is_by_columns"), [(4, False), (64, True)])
+def test_the_gemm_kernel_gets_constant_weights_by_columns_if_there_are_many_rows(tmp_path, rows, is_by_columns):
+    path = save(tmp_path, f"one (float[{rows}, 24] x) => (float[1] y) {{ y = MatMul (x, w) }}", w=(24, 40))
+    cli(f"--csv=out.csv --isa=avx2 --model {path}", tmp_path)
+    with (tmp_path / "out.csv").open() as file:
+        (row,) = [row for row in csv.DictReader(file) if row["driver"] == "matmul"]
+    assert (row["status"], row["impl"], "--wtag=ba" in row["problem"]) == ("PASSED", "gemm:jit:f32", is_by_columns)
