@@ -14,6 +14,7 @@ from pathlib import Path
 import benchdnn_py
 from benchdnn_py.core.resources import BATCHES
 
+SHORTEST_MS = 0.002
 KERNELS = (
     "--eltwise --alg=relu 16x256",
     "--eltwise --alg=relu 32x512",
@@ -51,17 +52,21 @@ def accuracy(args):
     ours = [sys.executable, "-m", "benchdnn_py", "--no-csv", *([f"--lib={args.lib}"] if args.lib else [])]
     native = [args.native, f"--max-ms-per-prb={args.native_ms}"]
     print(f"| Kernel | Native µs | Ours less native's, µs | Share | Native's own change |\n{'| --- ' * 5}|")
-    differences = []
+    differences, far_off = [], []
     for kernel in KERNELS:
         # Neighbouring runs share the machine's spells, so each of ours is held against the native run before it.
         pairs = [(minimum_ms(native, kernel), minimum_ms(ours, kernel)) for _ in range(args.repeats)]
         level = statistics.median(theirs for theirs, _ in pairs)
         excess = statistics.median(mine - theirs for theirs, mine in pairs)
         change = statistics.median(abs(later[0] - earlier[0]) for earlier, later in itertools.pairwise(pairs))
-        differences.append(abs(excess / level))
+        if level >= SHORTEST_MS:
+            differences.append(abs(excess / level))
+            if abs(excess) > max(0.1 * level, 0.0005):
+                far_off.append(kernel)
         cells = f"{level * 1e3:,.2f} | {excess * 1e3:+,.2f} | {excess / level:+.1%} | {change / level:.1%}"
         print(f"| `{kernel}` | {cells} |", flush=True)
-    print(f"\nmedian difference {statistics.median(differences):.1%}, largest {max(differences):.1%}")
+    print(f"\n{len(differences)} kernels from 2 µs up: median difference {statistics.median(differences):.1%}")
+    print(f"off by more than both 10% and 0.5 µs: {', '.join(far_off) or 'none'}")
 
 
 def duration(args):
