@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Mapping
+from functools import partial
 from time import perf_counter_ns
 from typing import NamedTuple
 
@@ -36,12 +37,9 @@ def profile(pieces: Pieces, inputs: Mapping[str, Array], timer: Timer) -> Profil
             times.append(clock())
         readings.append(times)
 
-    def run_in_pieces() -> None:
-        pieces.run(inputs, run)
-
     first = pieces.split(inputs)[0]
     program.load(first)
-    whole = timer.measure(run if count == 1 else run_in_pieces)
+    whole = timer.measure(run if count == 1 else partial(pieces.run, inputs, run))
     by_run = np.diff(readings).reshape(len(readings) // count, count, len(calls)).sum(1)[-whole.samples :] / 1e6
     program.load(first)
     alone_ms = [count * _alone_ms(program, layer, timer) for layer in program.layers]

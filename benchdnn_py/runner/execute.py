@@ -17,7 +17,8 @@ from benchdnn_py.runner.messages import budget_of
 from benchdnn_py.runner.refusal import explain
 from benchdnn_py.syntax.request import Job
 from benchdnn_py.syntax.settings import Settings
-from benchdnn_py.timing.sample import CallFailed, Timer
+from benchdnn_py.timing.sample import Timer
+from benchdnn_py.timing.stopwatch import CallFailed
 
 
 def execute(library: Library, job: Job, memory_limit: int, timer: Timer | None = None) -> Result:

@@ -30,10 +30,6 @@ _IDLE_CALLS = 40
 _STARVED = 0.1  # the share of the time that a thread may wait for a core
 
 
-class CallFailed(Exception):
-    """The timed call gave a status other than 0, so its time means nothing."""
-
-
 class Timer:
     """Times calls within a budget. With `give_way` it is one of several that take turns, for one round."""
 
@@ -75,7 +71,8 @@ class Timer:
 
 class _Loop:
     def __init__(self, bind: Bind, before: Call | None, idle: Bind | None) -> None:
-        self._kernel, self._before, self._idle = Stopwatch(bind), before, Stopwatch(idle) if idle else None
+        self._kernel, self._before = Stopwatch(bind), before
+        self._idle = Stopwatch(idle, checks_status=False) if idle else None
         self._samples = array("q")
         self._overhead_ns = self._idle_ns(None)
         self.fastest_ms = math.inf
@@ -115,8 +112,6 @@ class _Loop:
 
     def _run(self, fewest: int, duration_ms: float) -> "array[int]":
         samples = self._kernel.record(self._before, fewest, duration_ms)
-        if status := self._kernel.failure:
-            raise CallFailed(status)
         self.fastest_ms = min(self.fastest_ms, min(samples[:FEWEST]) / 1e6)
         return samples
 

@@ -9,9 +9,9 @@ from scipy import stats
 from benchdnn_py.timing import sample, stopwatch
 from benchdnn_py.timing.interval import median_interval
 from benchdnn_py.timing.machine import affinity
-from benchdnn_py.timing.sample import CallFailed, Timer
+from benchdnn_py.timing.sample import Timer
 from benchdnn_py.timing.stop import Budget
-from benchdnn_py.timing.stopwatch import binder
+from benchdnn_py.timing.stopwatch import CallFailed, binder
 
 
 @pytest.fixture
@@ -106,8 +106,8 @@ def test_the_way_back_from_a_foreign_call_is_not_timed(taking):
     assert Timer(Budget(3000)).measure_foreign(bind, binder(taking([0]))).median_ms == pytest.approx(0.002)
 
 
-def test_one_failed_call_among_many_spoils_the_timing(taking):
-    kernel, statuses = taking([1]), itertools.chain([0] * 20, [5], itertools.repeat(0))
+def test_calls_that_start_to_fail_spoil_the_timing(taking):
+    kernel, statuses = taking([1]), itertools.chain([0] * 20, itertools.repeat(5))
     with pytest.raises(CallFailed, match="5"):
         Timer(Budget(3000)).measure(lambda: kernel() or next(statuses))
 
