@@ -4,7 +4,6 @@ python benchmarks/timing_native.py NATIVE accuracy duration
 """
 
 import argparse
-import itertools
 import statistics
 import subprocess
 import sys
@@ -15,6 +14,7 @@ import benchdnn_py
 from benchdnn_py.core.resources import BATCHES
 
 SHORTEST_MS = 0.002
+NEAR_MS = 0.0005
 KERNELS = (
     "--eltwise --alg=relu 16x256",
     "--eltwise --alg=relu 32x512",
@@ -51,22 +51,32 @@ def minimum_ms(command, kernel):
 def accuracy(args):
     ours = [sys.executable, "-m", "benchdnn_py", "--no-csv", *([f"--lib={args.lib}"] if args.lib else [])]
     native = [args.native, f"--max-ms-per-prb={args.native_ms}"]
-    print(f"| Kernel | Native µs | Ours less native's, µs | Share | Native's own change |\n{'| --- ' * 5}|")
-    differences, far_off = [], []
+    # A minimum falls with the time spent looking for it. The last two tell that apart from an error of ours.
+    rivals = {
+        "Ours": ours,
+        "Ours, for as long": [*ours, "--precision=0", native[1]],
+        "Native, for a tenth": [args.native, f"--max-ms-per-prb={args.native_ms // 10}"],
+    }
+    print(f"| Kernel | Native, µs | {' | '.join(rivals)} |\n| --- {'| --: ' * (1 + len(rivals))}|")
+    shares, far_off = {name: [] for name in rivals}, {name: [] for name in rivals}
     for kernel in KERNELS:
-        # Neighbouring runs share the machine's spells, so each of ours is held against the native run before it.
-        pairs = [(minimum_ms(native, kernel), minimum_ms(ours, kernel)) for _ in range(args.repeats)]
-        level = statistics.median(theirs for theirs, _ in pairs)
-        excess = statistics.median(mine - theirs for theirs, mine in pairs)
-        change = statistics.median(abs(later[0] - earlier[0]) for earlier, later in itertools.pairwise(pairs))
-        if level >= SHORTEST_MS:
-            differences.append(abs(excess / level))
-            if abs(excess) > max(0.1 * level, 0.0005):
-                far_off.append(kernel)
-        cells = f"{level * 1e3:,.2f} | {excess * 1e3:+,.2f} | {excess / level:+.1%} | {change / level:.1%}"
-        print(f"| `{kernel}` | {cells} |", flush=True)
-    print(f"\n{len(differences)} kernels from 2 µs up: median difference {statistics.median(differences):.1%}")
-    print(f"off by more than both 10% and 0.5 µs: {', '.join(far_off) or 'none'}")
+        # Neighbouring runs share the machine's spells, so each is held against the native run of its own turn.
+        turns = [
+            (minimum_ms(native, kernel), {name: minimum_ms(command, kernel) for name, command in rivals.items()})
+            for _ in range(args.repeats)
+        ]
+        level, cells = statistics.median(theirs for theirs, _ in turns), []
+        for name in rivals:
+            excess = statistics.median(minima[name] - theirs for theirs, minima in turns)
+            cells.append(f"{excess * 1e3:+.2f} µs" if 0.1 * level < NEAR_MS else f"{excess / level:+.1%}")
+            if level >= SHORTEST_MS:
+                shares[name].append(abs(excess / level))
+                if abs(excess) > max(0.1 * level, NEAR_MS):
+                    far_off[name].append(kernel)
+        print(f"| `{kernel}` | {level * 1e3:,.2f} | {' | '.join(cells)} |", flush=True)
+    for name in rivals:
+        print(f"\n{name}: median difference {statistics.median(shares[name]):.1%} on {len(shares[name])} from 2 µs up")
+        print(f"  off by more than both 10% and 0.5 µs: {', '.join(far_off[name]) or 'none'}")
 
 
 def duration(args):
@@ -92,7 +102,7 @@ def main():
     parser.add_argument("native", type=lambda path: Path(path).resolve(), help="a benchdnn binary")
     parser.add_argument("suites", nargs="+", choices=["accuracy", "duration"])
     parser.add_argument("--lib", type=Path, help="the library that it links against; the wheel's by default")
-    parser.add_argument("--repeats", type=int, default=9, help="alternating runs of each kernel; at least 2")
+    parser.add_argument("--repeats", type=int, default=9, help="alternating runs of each kernel")
     parser.add_argument("--native-ms", type=int, default=3000, help="native's time for each of those")
     parser.add_argument("--run-native", action="store_true", help="wait for native's conv_all instead of its floor")
     args = parser.parse_args()
