@@ -30,7 +30,8 @@ def bound_slowed(self, function, arguments, then=None, bound=Library.bound):
     start = 0
 
     def linger(status):
-        until = start + (clock() - start) * 1.05
+        extra = (clock() - start) * 0.05
+        until = clock() + extra  # from now, or the lines above would eat into a short kernel's share
         while clock() < until:
             pass
         return then(status) if then else status
@@ -47,7 +48,7 @@ Library.bound = bound_slowed
 
 
 def problems(count):
-    """Kernels from about 10 µs to 10 ms, bound by compute and by memory."""
+    """Kernels from a few µs to a few ms, bound by compute and by memory."""
     rng, words = random.Random(0), []
     for index in range(count):
         scale = 2 ** (9 * index / count)
