@@ -22,7 +22,9 @@ _LOOKS_GROW = 1.5
 _WARM_UP_MS = 5
 _MOST_WARM_UP_MS = 250
 _FAULTS_PER_MS = 4  # at up to 2.5 µs each, they then take at most 1% of the time
-_TURN_MS = 10
+_SHORTEST_TURN_MS, _LONGEST_TURN_MS = 3, 10
+_RUNS_A_TURN = 25
+_WARM_UP_SHARE = 0.2  # of a turn
 _LONG_MS = 50  # a run this long averages over interrupts, and hardly feels what another process left in the caches
 _FEW_RUNS_MS = 20  # from here on, each run spans several of the scheduler's ticks, and runs scatter normally
 _AS_FAST = 1.01
@@ -160,14 +162,19 @@ def _alone(loop: _Loop, budget: Budget) -> str:
         loop.sample(1, min(loop.spent_ms * (_LOOKS_GROW - 1), budget.limit_ms - loop.spent_ms))
 
 
+def _turn_ms(loop: _Loop) -> float:
+    """The shorter the turns, the more noise the variants share. But each needs a few runs to win back the caches."""
+    return min(max(_RUNS_A_TURN * loop.fastest_ms, _SHORTEST_TURN_MS), _LONGEST_TURN_MS)
+
+
 def _in_turns(loop: _Loop, budget: Budget, give_way: Call) -> str:
     while len(loop) < budget.runs if budget.runs else loop.spent_ms < budget.limit_ms:
         give_way()
         if budget.warms_up and (not loop or loop.fastest_ms < _LONG_MS):
-            loop.warm_up(min(_WARM_UP_MS, budget.limit_ms / 10) / 2)
-        fitting = max(1, int(_TURN_MS / loop.fastest_ms))
+            loop.warm_up(_WARM_UP_SHARE * min(_turn_ms(loop), budget.limit_ms / 4))
+        fitting = max(1, int(_turn_ms(loop) / loop.fastest_ms))
         if budget.runs:
             loop.sample(min(fitting, budget.runs - len(loop)), 0)
         else:  # several runs even if the first is held up, so that it cannot be the median
-            loop.sample(min(fitting, FEWEST), min(_TURN_MS, budget.limit_ms - loop.spent_ms))
+            loop.sample(min(fitting, FEWEST), min(_turn_ms(loop), budget.limit_ms - loop.spent_ms))
     return "runs" if budget.runs else "time"
