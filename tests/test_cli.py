@@ -96,6 +96,14 @@ def test_a_plain_check_loads_no_heavy_module(tmp_path):
     assert not loaded & {"pandas", "scipy", "matplotlib", "rich", "ml_dtypes", "onnx", "dask", "distributed"}
 
 
+def test_files_in_the_working_directory_hide_no_module(tmp_path):
+    for name in ("copy.so", "csv.py", "socket.py", "numpy.py"):
+        (tmp_path / name).write_text("raise SystemExit('hidden')")
+    done = cli(f"--conv {CONV}", tmp_path)
+    assert done.returncode == 0, done.stderr
+    assert "passed:1" in done.stdout
+
+
 def test_the_worker_can_open_the_library_before_numpy():
     code = "import sys, benchdnn_py.runner.worker; sys.exit('numpy' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0

@@ -17,6 +17,11 @@ from benchdnn_py.core.result import Build
 from benchdnn_py.runner.messages import Channel, Setup
 
 _START_SECONDS = 120
+# It finds exactly the modules that this process does. `-m` would look in the working directory first.
+_START = (
+    "import sys; sys.path[:] = filter(None, sys.path); import runpy; "
+    "runpy.run_module('benchdnn_py.runner.worker', run_name='__main__', alter_sys=True)"
+)
 # Without these, every block's temporaries go back to the kernel and are faulted in again.
 _MALLOC = {"MALLOC_MMAP_THRESHOLD_": str(32 << 20), "MALLOC_TRIM_THRESHOLD_": str(64 << 20)}
 
@@ -34,7 +39,6 @@ class Worker:
         forced = {
             "OPENBLAS_NUM_THREADS": "1",  # core/parallel.py spreads the blocks
             "PYTHONUNBUFFERED": "1",  # also C's stdout: oneDNN does not flush all messages, and workers are killed
-            "PYTHONSAFEPATH": "1",  # it finds exactly the modules that this process does
             "PYTHONPATH": os.pathsep.join(path or os.getcwd() for path in sys.path),
         }
         ours, theirs = socket.socketpair()
@@ -45,7 +49,7 @@ class Worker:
         with theirs, open(lifeline, "rb") as stdin:
             # Its own session keeps Ctrl-C from it: the parent decides when it stops.
             self._process = subprocess.Popen(
-                [sys.executable, "-m", "benchdnn_py.runner.worker", str(theirs.fileno())],
+                [sys.executable, "-c", _START, str(theirs.fileno())],
                 env=_MALLOC | dict(environment) | forced,
                 stdin=stdin,
                 pass_fds=[theirs.fileno()],
