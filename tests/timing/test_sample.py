@@ -141,11 +141,11 @@ def test_a_steady_kernel_that_waits_for_its_core_is_flagged(taking, monkeypatch)
     assert (timing.noisy, timing.starved) == (True, True)
 
 
-@pytest.mark.parametrize(("run_ms", "count"), [(0.01, 14), (0.2, 8), (1, 4)])
-def test_a_round_gives_way_between_turns_of_25_runs_within_3_to_10_ms(taking, run_ms, count):
+@pytest.mark.parametrize(("run_ms", "samples", "count"), [(0.01, 4000, 14), (0.2, 200, 8), (1, 40, 4)])
+def test_a_round_gives_way_between_turns_of_25_runs_within_3_to_10_ms(taking, run_ms, samples, count):
     turns = []
     timing = Timer(Budget(40), lambda: turns.append(sample.perf_counter_ns())).measure(taking([run_ms]))
-    assert timing.samples == pytest.approx(40 / run_ms, abs=1)
+    assert timing.samples == samples
     assert len(turns) == count
 
 
