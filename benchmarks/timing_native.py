@@ -50,11 +50,12 @@ def minimum_ms(command, kernel):
 
 def accuracy(args):
     ours = [sys.executable, "-m", "benchdnn_py", "--no-csv", *([f"--lib={args.lib}"] if args.lib else [])]
-    native = [args.native, f"--max-ms-per-prb={args.native_ms}"]
+    native_limit = f"--max-ms-per-prb={args.native_ms}"
+    native = [args.native, native_limit]
     # A minimum falls with the time spent looking for it. The last two tell that apart from an error of ours.
     rivals = {
         "Ours": ours,
-        "Ours, for as long": [*ours, "--precision=0", native[1]],
+        "Ours, for as long": [*ours, "--precision=0", native_limit],
         "Native, for a tenth": [args.native, f"--max-ms-per-prb={args.native_ms // 10}"],
     }
     print(f"| Kernel | Native, µs | {' | '.join(rivals)} |\n| --- {'| --: ' * (1 + len(rivals))}|")
